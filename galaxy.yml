@@ -1,0 +1,25 @@
+---
+namespace: slipway
+name: k8s
+version: 0.1.0
+readme: README.md
+description: Build and run Kubernetes clusters with one playbook that is safe to run at any time
+authors:
+  - The Slipway maintainers
+license_file: LICENSE
+tags: [infrastructure, linux, kubernetes, k3s, kubeadm, openshift]
+repository: https://example.com/slipway/k8s
+dependencies: {}
+build_ignore:
+  - .*
+  - Makefile
+  - ansible.cfg
+  - collections
+  - inventory
+  - playbooks/collections
+  - pyproject.toml
+  - requirements-dev.txt
+  - site.yml
+  - tests
+  - tools
+  - '*.tar.gz'
