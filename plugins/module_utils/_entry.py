@@ -1,0 +1,64 @@
+"""The way into every module: the only place that knows AnsibleModule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._host.errors import SlipwayError
+from ._host.job import Job
+from ._host.redact import redact_text
+from ._host.waits import Clock, StillWaiting
+
+Params = dict[str, Any]
+
+
+class _DiscreetModule(AnsibleModule):
+    """Keeps its arguments out of the journal and of -vvv: a free-form mapping can hold a secret under any key."""
+
+    def log(self, msg: str, log_args: Any = None) -> None:
+        super().log(msg.partition(" with ")[0])
+
+    def exit_json(self, **kwargs: Any) -> NoReturn:
+        super().exit_json(invocation={}, **kwargs)
+
+    def fail_json(self, msg: str, **kwargs: Any) -> NoReturn:
+        super().fail_json(msg, invocation={}, **kwargs)
+
+
+def run_module(
+    logic: Callable[[Params, Job], None],
+    argument_spec: dict[str, Any],
+    *,
+    timeout: int | None = None,
+    **constraints: Any,
+) -> NoReturn:
+    """With a default `timeout` the module may wait.
+
+    It then extends the `slipway.k8s._waiting` documentation fragment and is routed to the `slipway.k8s.waiting` action
+    in meta/runtime.yml.
+    """
+    if timeout is not None:
+        argument_spec = {**argument_spec, "timeout": {"type": "int", "default": timeout}, "progress": {"type": "dict"}}
+    module = _DiscreetModule(argument_spec, supports_check_mode=True, **constraints)
+    params = dict(module.params)
+    job = Job(module.check_mode, Clock(params.pop("timeout", 300), **(params.pop("progress", None) or {})))
+    failure = None
+    try:
+        logic(params, job)
+    except StillWaiting as awaited:
+        job.values["waiting"] = {"for": str(awaited), "memo": job.clock.memo}
+    except (SlipwayError, OSError) as error:
+        failure = redact_text(str(error))
+    for warning in job.warnings:
+        module.warn(warning)
+    result = {"changed": bool(job.changes), "changes": job.changes, **job.values}
+    if job.news:
+        result["news"] = job.news
+    if module._diff:
+        result["diff"] = job.diffs
+    if failure:
+        module.fail_json(failure, **result)
+    module.exit_json(**result)

@@ -1,0 +1,233 @@
+"""The one converge: given files, a unit and a probe, apply the differences, verify, and else undo."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Callable
+
+from . import files, staging, state, systemd, undo
+from .errors import SlipwayError
+from .job import Job
+from .ledger import Entry, Ledger
+from .redact import redact_text
+from .waits import Clock, wait_for
+from .wanted import Differences, File, Item, Link, Program, Service, Survey, differences, is_left_alone
+
+# Is given the time of the restart, so that it can tell fresh evidence from stale. Otherwise as `waits.Probe`.
+ServiceProbe = Callable[[float], "str | None"]
+
+_STEADY_SECONDS = 2
+_CRASHES_TOLERATED = 1
+_UNDO_SECONDS = 180
+
+
+def survey(service: Service) -> Survey:
+    ledger = Ledger.load(service.name)
+    ledger.unit = service.unit
+    return ledger.survey(item.path for item in service.items)
+
+
+def converge(
+    service: Service,
+    job: Job,
+    *,
+    probe: ServiceProbe = lambda since: None,
+    activate: Callable[[], None] | None = None,
+    explain: Callable[[str], str] = lambda journal: "",
+    irreversible: str = "",
+) -> None:
+    """Bring `service` to its wanted state, with at most one restart.
+
+    `activate` replaces the plain restart of the unit. `explain` turns the journal into a remedy. `irreversible` forbids
+    the undo, and says what to do instead.
+    """
+    activation = _Activation(service, probe, activate)
+    memo_key = f"{service.name} activated at"
+    found = None
+    if memo_key not in job.clock.memo:
+        seen = survey(service)
+        found = differences(service, seen)
+        _report(service, found, seen, job)
+        if job.check_mode:
+            return
+        for program in found.write:
+            if isinstance(program, Program):
+                staging.source_of(program)
+        if not found.restart:
+            _apply(service, found, seen)
+            staging.discard(found.releases)
+            return
+        paths = [*(item.path for item in found.write), *found.remove]
+        undo.begin(service.name, paths, was_running=seen.active or (not service.unit and bool(seen.owned)))
+        job.clock.memo[memo_key] = time.time()
+    elif job.clock.memo[memo_key] is None:
+        return
+    try:
+        if found is not None:
+            _apply(service, found, seen)
+            job.clock.memo[memo_key] = activation.activate()
+        activation.verify(job.clock.memo[memo_key], job.clock)
+    except (SlipwayError, OSError) as error:
+        failure = error if isinstance(error, SlipwayError) else SlipwayError(f"{error}.")
+        log = systemd.journal(service.unit, since=job.clock.memo[memo_key], lines=400) if service.unit else ""
+        job.values["journal"] = redact_text(log)
+        raise SlipwayError(
+            f"{service.name} did not come up. {failure.what}",
+            evidence="\n".join([failure.evidence, *job.values["journal"].splitlines()[-20:]]),
+            remedy=" ".join(filter(None, (failure.remedy, explain(log), irreversible or activation.take_back()))),
+        ) from error
+    job.clock.memo[memo_key] = None
+    undo.clear(service.name)
+    staging.discard(item.release for item in service.items if isinstance(item, Program))
+
+
+def retire(name: str, job: Job) -> None:
+    """Stop a service of ours, remove its files, and restore those that they replaced."""
+    if name not in state.names("owned"):
+        return
+    ledger = Ledger.load(name)
+    if ledger.unit and job.change(f"stop {ledger.unit}"):
+        systemd.stop(ledger.unit)
+        systemd.disable(ledger.unit)
+    for path in ledger.entries:
+        if job.change(f"remove {path}"):
+            ledger.give_back(path)
+    if job.check_mode:
+        return
+    ledger.remove_empty_directories()
+    if any(map(_is_unit_file, ledger.entries)):
+        systemd.reload_units()
+    undo.clear(name)
+    state.forget("owned", name)
+    shutil.rmtree(state.path_of("replaced", name), ignore_errors=True)
+
+
+def _is_unit_file(path: str) -> bool:
+    return "/systemd/" in path
+
+
+def _shown(item: Item) -> tuple[str, str]:
+    """Before and after, as a diff may show them."""
+    if isinstance(item, Program):
+        return "", f"{item.release}\n"
+    if isinstance(item, Link):
+        return "", f"a link to {item.target}\n"
+    before = files.read_text(item.path)
+    if item.secret:
+        return "" if before is None else "(secret)\n", "(new secret)\n"
+    shown = redact_text(before or ""), redact_text(item.content)
+    return shown if shown[0] != shown[1] else ("", "(a masked value or the mode changes)\n")
+
+
+def _report(service: Service, found: Differences, seen: Survey, job: Job) -> None:
+    for item in found.write:
+        before, after = _shown(item)
+        if isinstance(item, Program) and item.path in seen.live:
+            before = f"{seen.live[item.path].partition(' release ')[2] or 'another file'}\n"
+        job.change(f"write {item.path}", before=before, after=after)
+    for path in found.remove:
+        job.change(f"remove {path}")
+    if found.enable:
+        job.change(f"enable {service.unit}")
+    if found.restart and service.unit:
+        job.change(f"restart {service.unit}: {found.restart}" if seen.active else f"start {service.unit}")
+    elif found.restart and not (found.write or found.remove):
+        job.change(f"verify {service.name}: {found.restart}")
+
+
+def _apply(service: Service, found: Differences, seen: Survey) -> None:
+    """The ledger is written first, so that no file of ours is ever unaccounted for."""
+    ledger = Ledger.load(service.name)
+    now = time.time_ns() // 10**9 * 10**9  # Whole seconds survive every file system.
+    ledger.unit = service.unit
+    ledger.left_alone = [item.path for item in service.items if is_left_alone(item, seen)]
+    for item in service.items:
+        if item.path in ledger.left_alone:
+            ledger.entries.pop(item.path, None)
+        elif item in found.write or item.path not in ledger.entries:
+            ledger.keep_original(item.path)
+            stamp = [staging.source_of(item).stat().st_size, now] if isinstance(item, Program) else None
+            ledger.entries[item.path] = Entry(item.fingerprint, item.restarts, stamp)
+            made = map(str, files.missing_parents(item.path))
+            ledger.directories = sorted({*ledger.directories, *made})
+        else:
+            ledger.entries[item.path].fingerprint = item.fingerprint
+    if ledger != Ledger.load(service.name):
+        ledger.save()
+
+    for item in found.write:
+        if isinstance(item, File):
+            files.write_text(item.path, item.content, mode=item.mode)
+        elif isinstance(item, Program):
+            files.copy(staging.source_of(item), item.path, mode=item.mode, mtime_ns=now)
+        else:
+            files.write_link(item.path, item.target)
+    if dropped := ledger.entries.keys() - {item.path for item in service.items}:
+        for path in dropped:
+            ledger.give_back(path)
+            del ledger.entries[path]
+        ledger.save()
+        ledger.remove_empty_directories()
+
+    touched = [*(item.path for item in found.write), *found.remove]
+    if (found.restart and service.unit) or any(map(_is_unit_file, touched)):
+        systemd.reload_units()
+    if found.enable and service.unit:
+        systemd.enable(service.unit)
+
+
+class _Activation:
+    """Makes a service follow its files, and proves that it did."""
+
+    def __init__(self, service: Service, probe: ServiceProbe, activate: Callable[[], None] | None) -> None:
+        self._service = service
+        self._probe = probe
+        self._activate = activate
+
+    def activate(self) -> float:
+        unit = self._service.unit
+        if unit and not self._activate:
+            systemd.stop(unit)
+        since = time.time()
+        if self._activate:
+            self._activate()
+        elif unit:
+            systemd.start(unit)
+        return since
+
+    def verify(self, since: float, clock: Clock) -> None:
+        wait_for(lambda: self._unsteady() or self._probe(since), clock, interval=0.5)
+
+    def _unsteady(self) -> str | None:
+        unit = self._service.unit
+        if not unit:
+            return None
+        status = systemd.status(unit)
+        if status.state == "failed" or status.restarts > _CRASHES_TOLERATED:
+            raise SlipwayError(f"{unit} exits after it starts.")
+        if not status.active:
+            return f"{unit} to start"
+        if status.pid and time.time() - status.started_at < _STEADY_SECONDS:
+            return f"{unit} to stay up"
+        return None
+
+    def take_back(self) -> str:
+        """Undo the change, and say how that went."""
+        name, unit = self._service.name, self._service.unit
+        was_running = undo.was_running(name)
+        try:
+            if unit and undo.is_first_install(name) and not was_running:
+                systemd.stop(unit)
+                systemd.disable(unit)
+            restored = undo.restore(name)
+            if unit:
+                systemd.reload_units()
+            if restored and was_running:
+                self.verify(self.activate(), Clock(_UNDO_SECONDS))
+        except (SlipwayError, OSError) as error:
+            return f"Going back to the previous files failed too: {error}"
+        undo.clear(name)
+        if not restored:
+            return "No file had changed, so there was nothing to undo."
+        return "The previous files are back" + (f", and {name} runs with them." if was_running else ".")

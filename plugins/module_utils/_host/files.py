@@ -1,0 +1,88 @@
+"""Files that are replaced atomically, so that a reader or a power cut finds the old or the new."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .commands import run, which
+
+
+def read_text(path: str | Path) -> str | None:
+    """None if there is no such file."""
+    try:
+        return Path(path).read_text(encoding="utf-8", errors="replace")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def selinux_enabled() -> bool:
+    return Path("/sys/fs/selinux/enforce").exists()
+
+
+def missing_parents(path: str | Path) -> list[Path]:
+    """Outermost first."""
+    return [parent for parent in reversed(Path(path).parents) if not parent.exists()]
+
+
+def _draft_of(path: Path) -> Path:
+    for parent in missing_parents(path):
+        parent.mkdir(exist_ok=True)
+        parent.chmod(0o755)
+    # Hidden, because the kubelet would run a visible one among its manifests.
+    draft = path.with_name(f".{path.name}.slipway-new")
+    draft.unlink(missing_ok=True)
+    return draft
+
+
+@contextmanager
+def replacing(path: str | Path, *, mode: int, mtime_ns: int | None = None) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` when the block ends well."""
+    draft = _draft_of(Path(path))
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.chmod(mode)
+        if mtime_ns is not None:
+            os.utime(draft, ns=(mtime_ns, mtime_ns))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if selinux_enabled() and which("restorecon"):
+        run(["restorecon", str(path)])
+
+
+def write_text(path: str | Path, text: str, *, mode: int = 0o644) -> None:
+    with replacing(path, mode=mode) as stream:
+        stream.write(text.encode())
+
+
+def write_link(path: str | Path, target: str) -> None:
+    draft = _draft_of(Path(path))
+    draft.symlink_to(target)
+    draft.replace(path)
+
+
+def copy(source: str | Path, path: str | Path, *, mode: int | None = None, mtime_ns: int | None = None) -> None:
+    """Keeps the source's mode and time unless others are given."""
+    status = Path(source).stat()
+    mode = status.st_mode & 0o7777 if mode is None else mode
+    with (
+        Path(source).open("rb") as reader,
+        replacing(path, mode=mode, mtime_ns=mtime_ns or status.st_mtime_ns) as writer,
+    ):
+        shutil.copyfileobj(reader, writer)
+
+
+def clone(source: Path, path: Path) -> None:
+    """Like `copy`, but a link stays a link."""
+    if source.is_symlink():
+        write_link(path, str(source.readlink()))
+    else:
+        copy(source, path)

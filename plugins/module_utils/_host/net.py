@@ -1,0 +1,59 @@
+"""Small HTTP probes of the cluster's own services, which never go through a proxy."""
+
+from __future__ import annotations
+
+import http.client
+import socket
+import ssl
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Status 0 means that nothing answered; the body then says why."""
+
+    status: int
+    body: str
+
+
+def url_host(host: str) -> str:
+    return f"[{host}]" if ":" in host and not host.startswith("[") else host
+
+
+def tls(*, ca: str | None, certificate: str | None = None, key: str | None = None) -> ssl.SSLContext:
+    """Without `ca` the peer is not verified: fit only for asking whether something answers."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if ca:
+        context.load_verify_locations(ca)
+    else:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if certificate:
+        context.load_cert_chain(certificate, key)
+    return context
+
+
+def ask(url: str, *, post: str | None = None, context: ssl.SSLContext | None = None, timeout: float = 3) -> Reply:
+    parts = urlsplit(url)
+    connection = (
+        http.client.HTTPSConnection(parts.netloc, timeout=timeout, context=context)
+        if parts.scheme == "https"
+        else http.client.HTTPConnection(parts.netloc, timeout=timeout)
+    )
+    try:
+        connection.request("GET" if post is None else "POST", parts._replace(scheme="", netloc="").geturl(), post)
+        response = connection.getresponse()
+        return Reply(response.status, response.read(1 << 20).decode(errors="replace"))
+    except (OSError, http.client.HTTPException) as error:
+        return Reply(0, str(error))
+    finally:
+        connection.close()
+
+
+def accepts_connections(host: str, port: int, *, timeout: float = 2) -> bool:
+    try:
+        socket.create_connection((host, port), timeout).close()
+    except OSError:
+        return False
+    return True

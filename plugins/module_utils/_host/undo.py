@@ -1,0 +1,52 @@
+"""The undo record: written before a change, cleared once the change is verified or taken back."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import files, state
+
+
+def begin(name: str, paths: Iterable[str], *, was_running: bool) -> None:
+    """After a run that was cut off, the record that it left still describes the last state that worked."""
+    record = state.load("undo", name) or {"was_running": was_running, "owned": state.load("owned", name), "existed": {}}
+    state.prepare()
+    for path in paths:
+        if path not in record["existed"]:
+            record["existed"][path] = os.path.lexists(path)
+            if record["existed"][path]:
+                files.clone(Path(path), state.path_of("undo", name, path))
+    state.save("undo", name, record)
+
+
+def was_running(name: str) -> bool:
+    return bool((state.load("undo", name) or {}).get("was_running"))
+
+
+def is_first_install(name: str) -> bool:
+    return not (state.load("undo", name) or {}).get("owned")
+
+
+def restore(name: str) -> list[str]:
+    """Put the files back, and name them."""
+    record = state.load("undo", name)
+    if record is None:
+        return []
+    for path, existed in record["existed"].items():
+        if existed:
+            files.clone(state.path_of("undo", name, path), Path(path))
+        else:
+            Path(path).unlink(missing_ok=True)
+    if record["owned"]:
+        state.save("owned", name, record["owned"])
+    else:
+        state.forget("owned", name)
+    return list(record["existed"])
+
+
+def clear(name: str) -> None:
+    state.forget("undo", name)
+    shutil.rmtree(state.path_of("undo", name), ignore_errors=True)

@@ -1,0 +1,138 @@
+"""A service as it should be, a survey of it as it is, and the differences. Pure, so the controller uses it too."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Union
+
+HEADER = "# Written by slipway.k8s. Change the inventory, not this file.\n"
+
+
+def text_fingerprint(content: bytes, mode: int) -> str:
+    return f"{mode:04o} sha256 {hashlib.sha256(content).hexdigest()}"
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    content: str
+    mode: int = 0o644
+    # False if the service needs no restart to follow a change.
+    restarts: bool = True
+    # Someone else's file at this path is left alone. Otherwise it is kept aside, and comes back when ours goes.
+    only_if_absent: bool = False
+    # Its diff shows no content. Other diffs are still masked by key.
+    secret: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        return text_fingerprint(self.content.encode(), self.mode)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A large file, known by its release, so that comparing needs neither a download nor a hash."""
+
+    path: str
+    release: str
+    # Its name inside the staged release, or an absolute path on the host.
+    member: str
+    mode: int = 0o755
+    restarts: bool = True
+    only_if_absent: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.mode:04o} release {self.release}"
+
+
+@dataclass(frozen=True)
+class Link:
+    path: str
+    target: str
+    restarts: bool = False
+    only_if_absent: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        return f"link {self.target}"
+
+
+Item = Union[File, Program, Link]
+
+
+@dataclass(frozen=True)
+class Service:
+    """Files under a unit. A file that we wrote for this name earlier, and that is no longer listed, is removed."""
+
+    name: str
+    items: tuple[Item, ...]
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    # The fingerprint of each path that exists.
+    live: dict[str, str] = field(default_factory=dict)
+    # The fingerprint that we last gave each path that is ours.
+    owned: dict[str, str] = field(default_factory=dict)
+    # Those of ours that the service reads as it starts.
+    read_at_start: list[str] = field(default_factory=list)
+    active: bool = False
+    enabled: bool = False
+    # The process is older than a file that it read.
+    stale: bool = False
+    # A change was begun and never verified.
+    interrupted: bool = False
+
+    @property
+    def altered(self) -> list[str]:
+        return [path for path, fingerprint in self.owned.items() if self.live.get(path) != fingerprint]
+
+
+@dataclass(frozen=True)
+class Differences:
+    write: tuple[Item, ...]
+    remove: tuple[str, ...]
+    enable: bool
+    # Why the service must be started or restarted; empty if it need not.
+    restart: str
+
+    def __bool__(self) -> bool:
+        return bool(self.write or self.remove or self.enable or self.restart)
+
+    @property
+    def releases(self) -> set[str]:
+        return {item.release for item in self.write if isinstance(item, Program)}
+
+    @property
+    def reasons(self) -> list[str]:
+        reasons = [f"write {item.path}" for item in self.write] + [f"remove {path}" for path in self.remove]
+        return reasons or [reason for reason in (self.restart, "it is not enabled" if self.enable else "") if reason]
+
+
+def is_left_alone(item: Item, survey: Survey) -> bool:
+    """Whoever put a file there, or changed ours, keeps it."""
+    return item.only_if_absent and item.path in survey.live and survey.live[item.path] != survey.owned.get(item.path)
+
+
+def differences(service: Service, survey: Survey) -> Differences:
+    write = tuple(
+        item
+        for item in service.items
+        if survey.live.get(item.path) != item.fingerprint and not is_left_alone(item, survey)
+    )
+    listed = {item.path for item in service.items}
+    remove = tuple(path for path in survey.owned if path not in listed and path in survey.live)
+    if service.unit and not survey.active:
+        restart = "it is not running"
+    elif any(item.restarts for item in write) or any(path in survey.read_at_start for path in remove):
+        restart = "its files change"
+    elif survey.interrupted:
+        restart = "an earlier change was cut off"
+    elif survey.stale:
+        restart = "it is older than its files"
+    else:
+        restart = ""
+    return Differences(write, remove, bool(service.unit) and not survey.enabled, restart)

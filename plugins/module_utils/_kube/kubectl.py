@@ -1,0 +1,97 @@
+"""The API through a host's own kubectl, for controllers that reach their hosts only by SSH."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from .._host.commands import run
+from .._host.errors import last_lines
+from .api import FIELD_MANAGER, Object, Ref, UnknownKind, error_for
+
+ARGUMENT_SPEC = {
+    "kubectl": {"type": "list", "elements": "str", "default": ["kubectl"]},
+    "kubeconfig": {"type": "path"},
+}
+
+
+def _resource(api_version: str, kind: str) -> str:
+    group, _, version = api_version.rpartition("/")
+    return f"{kind}.{version}.{group}"
+
+
+def _target(ref: Ref) -> list[str]:
+    scope = [f"--namespace={ref.namespace}"] if ref.namespace else []
+    return [*scope, f"{_resource(ref.api_version, ref.kind)}/{ref.name}"]
+
+
+def _as_list(objects: Sequence[Object]) -> str:
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects)})
+
+
+def _items(output: str) -> list[Object]:
+    if not output.strip():
+        return []
+    parsed = json.loads(output)
+    return list(parsed["items"] if parsed["kind"] == "List" else [parsed])
+
+
+class Kubectl:
+    def __init__(self, command: Sequence[str], kubeconfig: str | None = None, *, server: str = "") -> None:
+        self.command = [*command]
+        if kubeconfig:
+            self.command.append(f"--kubeconfig={kubeconfig}")
+        if server:
+            self.command.append(f"--server={server}")
+
+    @classmethod
+    def from_params(cls, params: dict[str, Any]) -> Kubectl:
+        return cls(params["kubectl"], params["kubeconfig"])
+
+    def run(self, *args: str, stdin: str = "", timeout: int = 15) -> str:
+        """`timeout` is for each request."""
+        # The cache stays out of root's home, so that check mode leaves nothing behind a reboot.
+        options = [f"--request-timeout={timeout}s", "--cache-dir=/run/slipway/kubectl"]
+        done = run([*self.command, *options, *args], stdin=stdin, timeout=timeout + 285, check=False)
+        if done.returncode:
+            raise error_for(f"kubectl {args[0]} failed.", last_lines(done.stderr) or "It gave no reason.")
+        return done.stdout
+
+    def find(self, refs: Sequence[Ref]) -> list[Object]:
+        if not refs:
+            return []
+        stubs = [
+            {
+                "apiVersion": ref.api_version,
+                "kind": ref.kind,
+                "metadata": {"name": ref.name, "namespace": ref.namespace},
+            }
+            for ref in refs
+        ]
+        try:
+            return _items(self.run("get", "--ignore-not-found", "--output=json", "--filename=-", stdin=_as_list(stubs)))
+        except UnknownKind:
+            kinds = {(ref.api_version, ref.kind) for ref in refs}
+            if len(kinds) == 1:
+                return []
+            return [item for kind in kinds for item in self.find([r for r in refs if (r.api_version, r.kind) == kind])]
+
+    def search(self, api_version: str, kind: str, *, namespace: str = "", selector: str = "") -> list[Object]:
+        scope = f"--namespace={namespace}" if namespace else "--all-namespaces"
+        return _items(self.run("get", _resource(api_version, kind), scope, f"--selector={selector}", "--output=json"))
+
+    def apply(self, objects: Sequence[Object], *, dry_run: bool = False) -> list[Object]:
+        if not objects:
+            return []
+        options = ["--server-side", "--force-conflicts", f"--field-manager={FIELD_MANAGER}", "--output=json"]
+        options += ["--dry-run=server"] if dry_run else []
+        return _items(self.run("apply", *options, "--filename=-", stdin=_as_list(objects)))
+
+    def patch(self, ref: Ref, patch: Object, *, subresource: str = "") -> None:
+        options = ["--type=merge", f"--field-manager={FIELD_MANAGER}", "--patch-file=/dev/stdin"]
+        options += [f"--subresource={subresource}"] if subresource else []
+        self.run("patch", *_target(ref), *options, stdin=json.dumps(patch))
+
+    def delete(self, ref: Ref) -> None:
+        self.run("delete", *_target(ref), "--ignore-not-found", "--wait=false")

@@ -1,0 +1,56 @@
+"""What a Node object says about its machine."""
+
+from __future__ import annotations
+
+import calendar
+import time
+
+from .api import Api, ApiError, Object, Ref, get
+
+
+def node_ref(name: str) -> Ref:
+    return Ref("v1", "Node", name)
+
+
+def ready_condition(node: Object) -> Object:
+    conditions = node.get("status", {}).get("conditions", [])
+    return next((condition for condition in conditions if condition["type"] == "Ready"), {})
+
+
+def is_ready(node: Object) -> bool:
+    return ready_condition(node).get("status") == "True"
+
+
+def shortfall(name: str, node: Object | None, *, ready: bool, since: float = 0) -> str | None:
+    """What is still awaited of a node. Just after a restart its Ready is stale, hence `since`, by its own clock."""
+    if node is None:
+        return f"node {name} to register"
+    condition = ready_condition(node)
+    heartbeat = condition.get("lastHeartbeatTime")
+    if since and (not heartbeat or calendar.timegm(time.strptime(heartbeat, "%Y-%m-%dT%H:%M:%SZ")) < int(since)):
+        return f"node {name} to report in"
+    if ready and not is_ready(node):
+        return f"node {name} to be Ready ({condition.get('message', 'it has not reported yet')})"
+    return None
+
+
+def probe_node(api: Api, name: str, *, ready: bool, since: float = 0) -> str | None:
+    try:
+        return shortfall(name, get(api, node_ref(name)), ready=ready, since=since)
+    except ApiError as error:
+        return f"the API to show node {name} ({error.evidence.strip().splitlines()[-1][:300]})"
+
+
+def summary(node: Object) -> Object:
+    """The little that a plan needs, since a cluster can have thousands."""
+    status = node.get("status", {})
+    return {
+        "ready": is_ready(node),
+        "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
+        "addresses": [entry["address"] for entry in status.get("addresses", []) if entry["type"] == "InternalIP"],
+        "cordoned_by_us": CORDON_ANNOTATION in node["metadata"].get("annotations", {}),
+    }
+
+
+# Marks a cordon as ours, so that an operator's own is never lifted.
+CORDON_ANNOTATION = "slipway.k8s/cordoned"

@@ -1,0 +1,108 @@
+"""The controller's download cache. Nothing enters or leaves it without matching its checksum."""
+
+from __future__ import annotations
+
+import http.client
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from ansible.module_utils.urls import open_url
+
+from ..module_utils._host.errors import SlipwayError
+from ..module_utils._host.redact import redact_text
+from ..module_utils._host.staging import sha256_of
+
+_SHA256 = re.compile(r"[0-9a-fA-F]{64}")
+
+
+@dataclass(frozen=True)
+class Artifact:
+    # Names program, version and architecture. It is the directory in the cache, and the staged one on a host.
+    release: str
+    url: str
+    # The makers' checksum file; or the SHA-256 that the user pins, which wins. Only manifests may have neither.
+    checksum_url: str = ""
+    sha256: str = ""
+    # The name under which a single file is staged. None for a tar archive, which is unpacked.
+    member: str | None = None
+
+    @property
+    def filename(self) -> str:
+        return PurePosixPath(urlsplit(self.url).path).name
+
+
+def published_checksum(listing: str, filename: str) -> str | None:
+    """From a bare digest, or from `sha256sum` lines by exact file name."""
+    if _SHA256.fullmatch(listing.strip()):
+        return listing.strip().lower()
+    for digest, *names in filter(None, map(str.split, listing.splitlines())):
+        if _SHA256.fullmatch(digest) and names and PurePosixPath(names[0].lstrip("*")).name == filename:
+            return digest.lower()
+    return None
+
+
+@dataclass(frozen=True)
+class Cache:
+    directory: Path
+    offline: bool = False
+
+    def path_of(self, artifact: Artifact) -> Path:
+        return self.directory / artifact.release / artifact.filename
+
+    def fetch(self, artifact: Artifact) -> tuple[Path, str]:
+        """The verified file and its SHA-256. A cached one costs no request."""
+        path = self.path_of(artifact)
+        expected = artifact.sha256.lower() or self._published(artifact)
+        if path.is_file() and (found := sha256_of(path)) == (expected or found):
+            return path, found
+        return path, self._download(artifact.url, path, expected)
+
+    def _published(self, artifact: Artifact) -> str:
+        if not artifact.checksum_url:
+            return ""
+        path = self.path_of(artifact).with_name(f"{artifact.filename}.sha256")
+        if not path.is_file():
+            self._download(artifact.checksum_url, path, "")
+        digest = published_checksum(path.read_text(errors="replace"), artifact.filename)
+        if digest is None:
+            path.unlink()
+            raise SlipwayError(
+                f"{redact_text(artifact.checksum_url)} has no SHA-256 for {artifact.filename}.",
+                remedy="Check the version, or pin a checksum in slipway_checksums.",
+            )
+        return digest
+
+    def _download(self, url: str, path: Path, expected: str) -> str:
+        shown = redact_text(url)
+        if self.offline:
+            raise SlipwayError(
+                f"slipway_offline is set, and {path} is missing or does not match its checksum.",
+                remedy=f"Put {shown} there.",
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            draft = Path(scratch, path.name)
+            copy_url(url, draft)
+            found = sha256_of(draft)
+            if expected and found != expected:
+                raise SlipwayError(
+                    f"{shown} has SHA-256 {found}, but should have {expected}. It was not kept.",
+                    remedy="Check the download address and any pinned checksum.",
+                )
+            draft.replace(path)
+        return found
+
+
+def copy_url(url: str, path: Path) -> None:
+    try:
+        with open_url(url, timeout=60) as response, path.open("wb") as stream:
+            shutil.copyfileobj(response, stream)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise SlipwayError(
+            redact_text(f"Cannot download {url} to the controller: {error}."),
+            remedy="Check the version and the download address, and the controller's own https_proxy.",
+        ) from error
