@@ -1,0 +1,68 @@
+"""Real programs for the controller, from Debian 13 and conda-forge. Fetching needs the network: do it first."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .machine import LabError, cached, has_micromamba, install, run
+
+DEBIAN_SUITE = "trixie"
+KUBERNETES = "v1.34.3"
+PREVIOUS_KUBERNETES = "v1.33.4"
+DEBIAN_PACKAGES = (
+    "busybox-static",
+    "catatonit",
+    "containerd",
+    "containernetworking-plugins",
+    "etcd-client",
+    "etcd-server",
+    "iptables",
+    "runc",
+)
+
+
+def mmdebstrap(target: Path, *options: str) -> None:
+    install("mmdebstrap", "debian-archive-keyring")
+    # Its own mount namespace, so that a build that is cut off leaves nothing mounted.
+    run("unshare", "--mount", "mmdebstrap", *options, DEBIAN_SUITE, target)
+
+
+def debian_tree(*packages: str) -> Path:
+    """The root of these Debian packages and their dependencies, unpacked but not installed."""
+    packages = packages or DEBIAN_PACKAGES
+
+    def build(directory: Path) -> None:
+        mmdebstrap(
+            directory / "root",
+            "--variant=extract",
+            f"--include={','.join(packages)}",
+            f'--extract-hook=for deb in "$1"/var/cache/apt/archives/*.deb; do dpkg-deb --show "$deb"; done'
+            f' >"{directory}/versions"',
+        )
+
+    return cached("debian", (DEBIAN_SUITE, packages), build) / "root"
+
+
+def debian_version(package: str) -> str:
+    """The upstream version of one of DEBIAN_PACKAGES: 1.7.24 for 1.7.24~ds1-6."""
+    versions = dict(line.split() for line in (debian_tree().parent / "versions").read_text().splitlines())
+    return versions[package].replace("~", "-").replace("+", "-").partition("-")[0]
+
+
+def conda_prefix(package: str, version: str) -> Path:
+    """A prefix that holds one conda-forge package."""
+
+    def build(directory: Path) -> None:
+        if not has_micromamba():
+            raise LabError(f"{package} {version} comes from conda-forge: put micromamba on PATH")
+        channel = ("--override-channels", "--channel=conda-forge")
+        run("micromamba", "create", "--yes", "--prefix", directory / "prefix", *channel, f"{package}={version}")
+
+    return cached(f"{package}-{version}", (package, version), build) / "prefix"
+
+
+def program(name: str, version: str = KUBERNETES) -> Path:
+    """Where etcd, etcdctl, kubectl, kube-apiserver and their kin are. `version` is that of Kubernetes."""
+    if name.startswith("kube"):
+        return conda_prefix("kubernetes", version.removeprefix("v")) / "bin" / name
+    return debian_tree() / "usr/bin" / name
