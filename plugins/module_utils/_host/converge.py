@@ -141,7 +141,8 @@ def _apply(service: Service, found: Differences, seen: Survey) -> None:
     ledger = Ledger.load(service.name)
     now = time.time_ns() // 10**9 * 10**9  # Whole seconds survive every file system.
     ledger.unit = service.unit
-    ledger.left_alone = [item.path for item in service.items if is_left_alone(item, seen)]
+    unlisted = ledger.left_alone if service.partial else []
+    ledger.left_alone = [*unlisted, *(item.path for item in service.items if is_left_alone(item, seen))]
     for item in service.items:
         if item.path in ledger.left_alone:
             ledger.entries.pop(item.path, None)
@@ -163,7 +164,7 @@ def _apply(service: Service, found: Differences, seen: Survey) -> None:
             files.copy(staging.source_of(item), item.path, mode=item.mode, mtime_ns=now)
         else:
             files.write_link(item.path, item.target)
-    if dropped := ledger.entries.keys() - {item.path for item in service.items}:
+    if not service.partial and (dropped := ledger.entries.keys() - {item.path for item in service.items}):
         for path in dropped:
             ledger.give_back(path)
             del ledger.entries[path]

@@ -69,6 +69,10 @@ class Service:
     name: str
     items: tuple[Item, ...]
     unit: str | None = None
+    # A reason to restart that the files do not show, such as a program that the package manager has replaced.
+    restart_because: str = ""
+    # Only these files are looked at: the others that we wrote for this name stay.
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,7 @@ def differences(service: Service, survey: Survey) -> Differences:
         if survey.live.get(item.path) != item.fingerprint and not is_left_alone(item, survey)
     )
     listed = {item.path for item in service.items}
-    remove = tuple(path for path in survey.owned if path not in listed and path in survey.live)
+    remove = tuple(path for path in survey.owned if path not in listed and path in survey.live and not service.partial)
     if service.unit and not survey.active:
         restart = "it is not running"
     elif any(item.restarts for item in write) or any(path in survey.read_at_start for path in remove):
@@ -134,5 +138,5 @@ def differences(service: Service, survey: Survey) -> Differences:
     elif survey.stale:
         restart = "it is older than its files"
     else:
-        restart = ""
+        restart = service.restart_because
     return Differences(write, remove, bool(service.unit) and not survey.enabled, restart)
