@@ -60,8 +60,10 @@ class Api(Protocol):
     def find(self, refs: Sequence[Ref]) -> list[Object]:
         """Those that exist. An unknown kind has none."""
 
-    def search(self, api_version: str, kind: str, *, namespace: str = "", selector: str = "") -> list[Object]:
-        """In all namespaces, unless one is given. Raises UnknownKind."""
+    def search(
+        self, api_version: str, kind: str, *, namespace: str = "", selector: str = "", owners: bool = False
+    ) -> list[Object]:
+        """In all namespaces, unless one is given. `owners` asks for managedFields. Raises UnknownKind."""
 
     def apply(self, objects: Sequence[Object], *, dry_run: bool = False) -> list[Object]:
         """Server-side, taking over the fields that are given. Returns the objects as stored."""

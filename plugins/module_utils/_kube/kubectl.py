@@ -77,9 +77,12 @@ class Kubectl:
                 return []
             return [item for kind in kinds for item in self.find([r for r in refs if (r.api_version, r.kind) == kind])]
 
-    def search(self, api_version: str, kind: str, *, namespace: str = "", selector: str = "") -> list[Object]:
+    def search(
+        self, api_version: str, kind: str, *, namespace: str = "", selector: str = "", owners: bool = False
+    ) -> list[Object]:
         scope = f"--namespace={namespace}" if namespace else "--all-namespaces"
-        return _items(self.run("get", _resource(api_version, kind), scope, f"--selector={selector}", "--output=json"))
+        options = [scope, f"--selector={selector}", f"--show-managed-fields={owners}", "--output=json"]
+        return _items(self.run("get", _resource(api_version, kind), *options))
 
     def apply(self, objects: Sequence[Object], *, dry_run: bool = False) -> list[Object]:
         if not objects:
