@@ -34,7 +34,14 @@ def tls(*, ca: str | None, certificate: str | None = None, key: str | None = Non
     return context
 
 
-def ask(url: str, *, post: str | None = None, context: ssl.SSLContext | None = None, timeout: float = 3) -> Reply:
+def ask(
+    url: str,
+    *,
+    post: str | None = None,
+    context: ssl.SSLContext | None = None,
+    headers: dict[str, str] | None = None,
+    timeout: float = 3,
+) -> Reply:
     parts = urlsplit(url)
     connection = (
         http.client.HTTPSConnection(parts.netloc, timeout=timeout, context=context)
@@ -42,7 +49,8 @@ def ask(url: str, *, post: str | None = None, context: ssl.SSLContext | None = N
         else http.client.HTTPConnection(parts.netloc, timeout=timeout)
     )
     try:
-        connection.request("GET" if post is None else "POST", parts._replace(scheme="", netloc="").geturl(), post)
+        target = parts._replace(scheme="", netloc="").geturl()
+        connection.request("GET" if post is None else "POST", target, post, headers or {})
         response = connection.getresponse()
         return Reply(response.status, response.read(1 << 20).decode(errors="replace"))
     except (OSError, http.client.HTTPException) as error:
