@@ -1,0 +1,45 @@
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+# Namespaces and containers need root. Root writes no caches into the checkout.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --set-home --preserve-env PYTHONDONTWRITEBYTECODE=1 env "PATH=$(PATH)")
+LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
+INSTALLED := $(VENV)/.installed
+
+.PHONY: help test check lint unit integration scenarios scenario
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
+
+test: check integration scenarios ## Run everything
+
+check: lint unit ## Run what needs no containers and no real programs
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/mypy --package tests.lab
+	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
+
+unit: $(INSTALLED)
+	$(BIN)/pytest --quiet tests/unit
+
+integration: $(INSTALLED) ## Run the tests that start real programs on loopback
+	$(AS_ROOT) $(BIN)/pytest --quiet -p no:cacheprovider tests/integration
+
+scenarios: $(INSTALLED)
+	$(LAB) scenarios
+
+scenario: $(INSTALLED) ## Run one Molecule scenario: NAME=kubeadm [ACTION=converge|verify|destroy]
+	$(LAB) scenario "$(NAME)" $(ACTION)
+
+$(INSTALLED): requirements.txt requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+	touch $@
+
+$(BIN)/pip:
+	python3 -c 'import ensurepip' 2>/dev/null || $(AS_ROOT) sh -c 'apt-get update; apt-get install --yes python3-venv'
+	python3 -m venv $(VENV)

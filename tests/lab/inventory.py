@@ -1,0 +1,65 @@
+"""The inventory of a lab, with the variables that a cluster needs in order to run in containers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible.utils.vars import merge_hash
+
+from .mirror import mirror_variables
+from .nodes import Node
+from .programs import KUBERNETES
+
+Variables = Mapping[str, Any]
+
+# docs/lab.md says why each is needed.
+IN_A_CONTAINER: Variables = {
+    "kubeadm_cni": "bridge",
+    "node_swap": "keep",
+    "containerd_config": {
+        "plugins": {
+            "io.containerd.grpc.v1.cri": {
+                "restrict_oom_score_adj": True,
+                "cni": {"bin_dir": "/opt/cni/bin"},
+                "containerd": {"runtimes": {"runc": {"privileged_without_host_devices": True}}},
+            }
+        }
+    },
+    "kubeadm_kubelet_config": {
+        "imageGCHighThresholdPercent": 100,
+        "evictionHard": {"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
+    },
+    "kubeadm_proxy_config": {"conntrack": {"maxPerCore": 0}},
+    "kubeadm_ignore_preflight_errors": ["SystemVerification"],
+}
+
+
+def build_inventory(
+    nodes: Iterable[Node], directory: Path, variables: Variables, group_vars: Mapping[str, Variables]
+) -> dict[str, Any]:
+    """Mappings in `variables` are merged into the lab's own."""
+    hosts = {}
+    groups: dict[str, dict[str, Any]] = {}
+    for node in nodes:
+        hosts[node.name] = {"ansible_host": node.address, **node.vars}
+        for group in node.groups:
+            groups.setdefault(group, {"hosts": {}})["hosts"][node.name] = None
+    ours: dict[str, Any] = {
+        "ansible_user": "lab",
+        "ansible_ssh_args": f"-F {directory / 'ssh_config'}",
+        "ansible_pipelining": True,
+        "slipway_cluster_name": "lab",
+        "slipway_artifacts": str(directory / "artifacts"),
+        "slipway_kubeconfig": str(directory / "kubeconfig"),
+    }
+    if "kube_control_plane" in groups:
+        version = variables.get("kubeadm_version", KUBERNETES)
+        archives = [f"/opt/lab/images/{version}/{name}.tar" for name in ("node", "control-plane")]
+        ours |= {**IN_A_CONTAINER, **mirror_variables(), "kubeadm_version": version}
+        ours["containerd_image_archives"] = archives[:1]
+        groups["kube_control_plane"]["vars"] = {"containerd_image_archives": archives}
+    for group, values in group_vars.items():
+        groups.setdefault(group, {}).setdefault("vars", {}).update(values)
+    return {"all": {"vars": merge_hash(ours, dict(variables)), "hosts": hosts, "children": groups}}

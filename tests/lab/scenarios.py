@@ -1,0 +1,55 @@
+"""Molecule scenarios: each directory of tests/molecule that has a molecule.yml."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from .lab import Lab
+from .layout import Layout
+from .machine import PROJECT, LabError, locked, say
+from .supplies import fetch_supplies
+
+SCENARIOS = PROJECT / "tests/molecule"
+
+
+def scenario_names() -> list[str]:
+    return sorted(path.parent.name for path in SCENARIOS.glob("*/molecule.yml"))
+
+
+def layout_of(scenario: Path) -> Layout:
+    path = scenario / "lab.yml"
+    return Layout.read(path) if path.exists() else Layout([])
+
+
+def run_scenario(name: str, action: str = "test", *arguments: str) -> bool:
+    """Run a Molecule action in the scenario's own lab. Only `test` and `destroy` take the lab down afterwards."""
+    if name not in scenario_names():
+        raise LabError(f"no scenario is called {name!r}; there are: {', '.join(scenario_names())}")
+    lab, has_nodes = Lab(name), bool(layout_of(SCENARIOS / name).nodes)
+    if has_nodes:
+        fetch_supplies()
+    with locked("containers" if has_nodes else f"scenario-{name}"):
+        started = time.monotonic()
+        if action == "test":
+            lab.down()
+        lab.open()
+        environment = {
+            **lab.environment,
+            "MOLECULE_GLOB": f"tests/molecule/{name}/molecule.yml",
+            "MOLECULE_COMMAND_BORDERS": "false",
+            "MOLECULE_EPHEMERAL_DIRECTORY": str(lab.directory / "molecule"),
+        }
+        molecule = ("molecule", f"--base-config={SCENARIOS}/shared/base.yml", action, f"--scenario-name={name}")
+        commands = [[*lab.enter, *molecule, *arguments]]
+        if (fetch := SCENARIOS / name / "fetch.py").exists():
+            commands.insert(0, [sys.executable, str(fetch)])
+        try:
+            passed = all(subprocess.call(command, cwd=PROJECT, env=environment) == 0 for command in commands)
+        finally:
+            if action in ("test", "destroy"):
+                lab.down()
+    say(f"scenario {name}: {action} {'passed' if passed else 'FAILED'} in {time.monotonic() - started:.0f} s")
+    return passed

@@ -1,0 +1,44 @@
+"""Fixtures of every scenario. Molecule runs the tests inside the scenario's lab."""
+
+import functools
+import os
+from pathlib import Path
+
+import pytest
+import testinfra
+
+from tests.lab.lab import Lab
+from tests.lab.network import assert_no_uplink
+from tests.lab.playbook import run_playbook
+from tests.lab.programs import program
+from tests.lab.scenarios import layout_of
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lab():
+    assert_no_uplink()
+    return Lab()
+
+
+@pytest.fixture(scope="session")
+def layout():
+    """The scenario's lab.yml."""
+    return layout_of(Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]))
+
+
+@pytest.fixture(scope="session")
+def node(lab):
+    """node("name") is that node as a testinfra host, as root over SSH."""
+    return lambda name: testinfra.get_host(f"ssh://{name}", ssh_config=str(lab.ssh_config), sudo=True)
+
+
+@pytest.fixture(scope="session")
+def play(lab):
+    """play("site.yml", "--check", variables={...}) runs a playbook on the lab's inventory."""
+    return functools.partial(run_playbook, lab)
+
+
+@pytest.fixture(scope="session")
+def kubectl(lab):
+    """Run kubectl on the controller, with the kubeconfig that site.yml wrote, and return what it printed."""
+    return lambda *arguments, **options: lab.run(program("kubectl"), *arguments, **options).stdout

@@ -1,0 +1,5 @@
+---
+nodes:
+  one: {groups: [pair]}
+  two: {groups: [pair]}
+  front: {balances: [one, two]}
