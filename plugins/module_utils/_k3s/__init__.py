@@ -1,0 +1,1 @@
+"""k3s on one host."""

@@ -1,0 +1,90 @@
+"""Asks this host's own etcd, API server and Node, over HTTP: k3s ships no etcdctl, and its kubectl is slow to start."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+import json
+import re
+import ssl
+from pathlib import Path
+from typing import Any
+
+from .._host import files, net
+from .._kube.nodes import shortfall
+from .config import setting
+from .node import Node
+from .tokens import Token
+
+
+def _loopback(node: Node) -> str:
+    """k3s goes by the family of the first service range."""
+    ranges = setting(node.config, "service-cidr")
+    first = (ranges if isinstance(ranges, str) else ranges[0]).split(",")[0]
+    return "[::1]" if ipaddress.ip_network(first, strict=False).version == 6 else "127.0.0.1"
+
+
+def _local_url(node: Node) -> str:
+    bound = node.config.get("bind-address")
+    host = net.url_host(bound) if bound and bound not in ("0.0.0.0", "::") else _loopback(node)
+    return f"https://{host}:{setting(node.config, 'https-listen-port')}"
+
+
+def _ask_as(identity: Path, url: str) -> net.Reply:
+    try:
+        context = net.tls(ca=f"{identity.parent}/server-ca.crt", certificate=f"{identity}.crt", key=f"{identity}.key")
+    except (FileNotFoundError, ssl.SSLError):
+        return net.Reply(0, "its certificates are not written yet")
+    return net.ask(url, context=context)
+
+
+def etcd_health(node: Node) -> int:
+    """The HTTP status: 503 without quorum, 0 if it does not run. 200 says nothing about the other members."""
+    host = _loopback(node)
+    status = net.ask(f"http://{host}:2381/health").status
+    return status or (503 if net.accepts_connections(host.strip("[]"), 2379) else 0)
+
+
+def etcd_members(node: Node) -> list[dict[str, Any]]:
+    """As etcd lists them, through k3s: which port serves etcd's own JSON depends on the release."""
+    reply = net.ask(f"{_local_url(node)}/db/info", context=net.tls(ca=None))
+    return list(json.loads(reply.body).get("members") or []) if reply.status == 200 else []
+
+
+def etcd_name(node: Node) -> str:
+    return (files.read_text(node.data / "server/db/etcd/name") or "").strip()
+
+
+def api_is_ready(node: Node) -> bool:
+    return _ask_as(node.data / "server/tls/client-admin", f"{_local_url(node)}/readyz").status == 200
+
+
+def _kubelet_url(node: Node) -> str:
+    found = re.search(r"server: (\S+)", files.read_text(node.data / "agent/kubelet.kubeconfig") or "")
+    return found[1] if found else ""
+
+
+def accepts_agent(node: Node, token: Token) -> bool:
+    login = base64.b64encode(f"node:{token.password}".encode()).decode()
+    headers = {"Authorization": f"Bearer {token.password}" if token.is_bootstrap else f"Basic {login}"}
+    context = net.tls(ca=str(node.data / "agent/server-ca.crt"))
+    return net.ask(f"{_kubelet_url(node)}/v1-k3s/config", context=context, headers=headers).status == 200
+
+
+def awaited(node: Node, *, since: float, ready: bool) -> str | None:
+    """What this host still lacks after a start at `since`."""
+    if not node.role:
+        return "k3s to join the cluster"
+    if node.datastore == "etcd":
+        if etcd_health(node) != 200:
+            return "etcd to be healthy"
+        if not any(one.get("name") == etcd_name(node) and not one.get("isLearner") for one in etcd_members(node)):
+            return "etcd to make this server a voter"
+    if node.role == "server" and not api_is_ready(node):
+        return "the API server to be ready"
+    if not (url := _kubelet_url(node)):
+        return "the kubelet to start"
+    reply = _ask_as(node.data / "agent/client-kubelet", f"{url}/api/v1/nodes/{node.name}")
+    if reply.status not in (200, 404):
+        return f"the API to show node {node.name} ({reply.status or reply.body})"
+    return shortfall(node.name, json.loads(reply.body) if reply.status == 200 else None, ready=ready, since=since)

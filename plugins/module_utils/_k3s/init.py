@@ -1,0 +1,164 @@
+"""Brings one host to its wanted state: founding server, joining server or agent."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._host import staging, systemd
+from .._host.converge import converge, survey
+from .._host.errors import SlipwayError
+from .._host.job import Job
+from .._host.ledger import Ledger
+from .._host.wanted import Program, differences
+from . import first_start, health, layout, membership, node, service
+from .config import Config, minor_of, release_version, review, setting
+from .diagnosis import remedy_for
+from .node import Node
+from .rules import OPTION_KEYS, forbidden_changes
+
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "armv8l": "arm"}
+_BEFORE = "k3s before"
+
+
+def _reviewed(name: str, params: Mapping[str, Any], job: Job) -> Config:
+    found = review(params[name], role=params["role"], version=params["version"], new_keys=params["new_keys"])
+    errors = [*found.errors, *(f"{key} has an option of its own." for key in OPTION_KEYS if key in found.config)]
+    if params["role"] == "server" and "server" in found.config:
+        errors.append("server has an option of its own.")
+    if errors:
+        raise SlipwayError(f"{name} is not usable.", evidence="\n".join(errors))
+    job.warnings += [f"{name}: {warning}" for warning in found.warnings]
+    return found.config
+
+
+def _version(params: Mapping[str, Any]) -> str:
+    """Empty where someone else looks after the program."""
+    program = service.program_path(params)
+    if params["version"]:
+        try:
+            return release_version(params["version"])
+        except ValueError as error:
+            raise SlipwayError(f"version {error}.") from error
+    version = node.version_of(params["binary"] or program)
+    if not version:
+        raise SlipwayError(f"There is no k3s at {params['binary'] or program}.", remedy="Give version or binary.")
+    return version if params["binary"] or program in Ledger.load(layout.SERVICE).entries else ""
+
+
+def _resolved(given: Mapping[str, Any], job: Job) -> tuple[dict[str, Any], Node]:
+    params = {**given, "version": _version(given), "architecture": _ARCHITECTURES.get(platform.machine(), "")}
+    for name in ("config", "first_start_config"):
+        params[name] = _reviewed(name, params, job)
+    found = node.find(setting(params["config"], "data-dir"))
+    embedded = params["datastore"] or ("sqlite" if found.datastore == "sqlite" else "etcd")
+    params["datastore"] = "external" if "datastore-endpoint" in params["config"] else embedded
+    params["links"] = [tool for tool in params["links"] if tool not in node.real_tools()]
+    return params, found
+
+
+def _refuse_the_unsafe(found: Node, params: Mapping[str, Any], job: Job) -> None:
+    role = params["role"]
+    if params["server"] and not params["server"].startswith("https://"):
+        raise SlipwayError("server must be a URL.", remedy="Write it as https://192.0.2.1:6443.")
+    if found.role:
+        if problems := forbidden_changes(node.facts(found), params):
+            raise SlipwayError("Nothing was changed.", evidence="\n".join(problems))
+    elif params["cluster_init"] and role == "agent":
+        raise SlipwayError("Only a server can found a cluster.", remedy="Remove cluster_init.")
+    elif not params["cluster_init"] and not params["server"] and params["datastore"] != "external":
+        remedy = "Give server, or set cluster_init to found a new cluster." if role == "server" else "Give server."
+        raise SlipwayError("This host is in no cluster, and was not told which to join.", remedy=remedy)
+    elif (params["server"] or not params["cluster_init"]) and not params["token"] and not job.check_mode:
+        raise SlipwayError("Joining takes the cluster's token.", remedy="Give token; k3s_token_info reads it.")
+    elif params["server"] and params["datastore"] == "sqlite":
+        raise SlipwayError("Servers cannot share SQLite.", remedy="Leave datastore unset.")
+
+
+def _require_programs(params: Mapping[str, Any]) -> None:
+    wanted = service.wanted(params)
+    for item in differences(wanted, survey(wanted)).write:
+        if isinstance(item, Program):
+            staging.source_of(item)
+
+
+def _irreversible(before: Mapping[str, Any], params: Mapping[str, Any]) -> str:
+    if before["first_start"]:
+        return "The node has joined, and its files are kept. Run again."
+    if before["datastore"] == "sqlite" and params["datastore"] == "etcd":
+        return "The data may have moved to etcd already, so nothing was put back. Correct the cause, and run again."
+    if before["version"] and params["version"] and minor_of(before["version"]) != minor_of(params["version"]):
+        return (
+            f"{before['version']} was not put back, since it may not read what {params['version']} has written. "
+            "Correct the cause and run again, or restore a snapshot from server/db/snapshots in the data directory."
+        )
+    return ""
+
+
+def _settle(before: Mapping[str, Any], params: Mapping[str, Any], job: Job) -> None:
+    """Converge on the permanent unit."""
+    unit, data_dir = layout.UNITS[params["role"]], setting(params["config"], "data-dir")
+    converting = before["datastore"] == "sqlite" and params["datastore"] == "etcd"
+
+    def activate() -> None:
+        systemd.stop(layout.FIRST_START_UNIT)
+        if converting:
+            first_start.write_settings({"cluster-init": True})
+        systemd.restart(unit)
+
+    def probe(since: float) -> str | None:
+        found = node.find(data_dir)
+        if converting and found.datastore != "etcd":
+            return "the data to move from SQLite to etcd"
+        return health.awaited(found, since=since, ready=params["wait_for"] == "ready")
+
+    irreversible = _irreversible(before, params)
+    converge(service.wanted(params), job, probe=probe, activate=activate, explain=remedy_for, irreversible=irreversible)
+    if Path(layout.FIRST_START).exists() and not job.check_mode:
+        first_start.remove_settings()
+
+
+def ensure(given: Mapping[str, Any], job: Job) -> None:
+    params, found = _resolved(given, job)
+    role, data_dir = params["role"], setting(params["config"], "data-dir")
+    stale = False
+    if _BEFORE not in job.clock.memo:
+        _refuse_the_unsafe(found, params, job)
+        entries = membership.wanted(found, params)
+        if not job.check_mode:
+            _require_programs(params)
+        stale = membership.keep(entries, job)
+        job.clock.memo[_BEFORE] = {
+            "member": bool(found.role),
+            "first_start": not found.role or not Path(service.unit_path(role)).exists(),
+            "datastore": found.datastore,
+            "version": node.proven_version(service.program_path(params)),
+        }
+    before = job.clock.memo[_BEFORE]
+    founding = params["cluster_init"] and not params["server"]
+    job.values["membership"] = "kept" if before["member"] else "founded" if founding else "joined"
+
+    if before["first_start"]:
+        new_etcd = params["datastore"] == "etcd" and (
+            before["datastore"] == "sqlite" or job.values["membership"] == "founded"
+        )
+        settings = {**params["first_start_config"], **({"cluster-init": True} if new_etcd else {})}
+        first_start.begin(params, job, settings=settings, stale=stale)
+        if not job.check_mode:
+            first_start.finish(job, data_dir=data_dir, ready=params["wait_for"] == "ready")
+    if before["first_start"] and job.check_mode and params["handover"]:
+        job.change(f"write {service.unit_path(role)}", after=service.unit_text(params))
+        job.change(f"enable {layout.UNITS[role]}")
+        job.change(f"start {layout.UNITS[role]}")
+    elif params["handover"] or not before["first_start"]:
+        _settle(before, params, job)
+
+    found = node.find(data_dir)
+    job.values.update(
+        node_name=str(params["config"].get("node-name") or found.name).lower(),
+        cluster_id=found.cluster_id,
+        version=params["version"] or before["version"],
+        datastore=params["datastore"] if role == "server" else "",
+    )

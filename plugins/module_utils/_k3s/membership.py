@@ -1,0 +1,121 @@
+"""The file that ties a node to its cluster: the tokens, and the address that it joined through."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from .._host import files
+from .._host.errors import SlipwayError
+from .._host.formats import to_yaml
+from .._host.job import Job
+from .._host.redact import redact_text
+from .._host.wanted import HEADER
+from . import health, layout
+from .config import Config
+from .node import Node, find
+from .tokens import Token
+
+_ROTATE = "Editing a token does not rotate it. Give the cluster's own, or none: it is then read from the cluster."
+
+
+def parse_token(name: str, text: object) -> Token | None:
+    try:
+        return Token.parse(str(text)) if text else None
+    except ValueError as error:
+        raise SlipwayError(f"{name} {error}.") from error
+
+
+def stored(key: str) -> Token | None:
+    return parse_token(f"{key} in {layout.MEMBERSHIP}", layout.read(layout.MEMBERSHIP).get(key))
+
+
+def _entries(role: str, server: str | None, token: Token | None, agent_token: Token | None) -> Config:
+    own = agent_token and token and role == "server" and agent_token.password != token.password
+    entries = {
+        "server": server,
+        "token": token and token.written_for("server" if role == "server" else "node"),
+        # k3s would take a full token here for the password itself.
+        "agent-token": agent_token and own and agent_token.password,
+    }
+    return {key: value for key, value in entries.items() if value}
+
+
+def of_member(node: Node) -> Config:
+    """A server follows the cluster's tokens, since it would not start again with others."""
+    kept = layout.read(layout.MEMBERSHIP)
+    live, own = node.tokens(), stored("token")
+    if "server" not in live:
+        return kept
+    token = own if own and own.password == live["server"].password else Token(live["server"].password)
+    return _entries("server", kept.get("server"), token, live.get("node"))
+
+
+def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agent_token: Token | None) -> Config:
+    if token and token.cluster_id not in ("", node.cluster_id):
+        raise SlipwayError(
+            f"This host belongs to cluster {node.cluster_id[:12]}, but the token is for {token.cluster_id[:12]}.",
+            remedy="Correct the token, or reset the host first.",
+        )
+    if node.role == "server":
+        live = node.tokens()
+        for name, given, user in (("token", token, "server"), ("agent token", agent_token, "node")):
+            if given and user in live and given.password != live[user].password:
+                raise SlipwayError(f"The {name} differs from the cluster's. Nothing was changed.", remedy=_ROTATE)
+        return of_member(node)
+    own = stored("token")
+    if token and own and token.password == own.password:
+        token = None
+    if token and own and not health.accepts_agent(node, token):
+        raise SlipwayError("The cluster does not accept this token from an agent. Nothing was changed.", remedy=_ROTATE)
+    return _entries("agent", layout.read(layout.MEMBERSHIP).get("server") or params["server"], token or own, None)
+
+
+def _for_founder(token: Token | None, agent_token: Token | None, node: Node) -> Config:
+    if token and token.cluster_id and not (node.data / "server/tls/server-ca.crt").exists():
+        raise SlipwayError(
+            f"The token is that of an existing cluster, {token.cluster_id[:12]}, so no new one is founded with it.",
+            remedy="Name a server of that cluster to join it. For a new cluster, give only the password, or no token.",
+        )
+    # An earlier try may have locked an external datastore with the token that it made.
+    token = token or stored("token") or Token(secrets.token_hex(32))
+    agent_token = agent_token or stored("agent-token") or Token(secrets.token_hex(32))
+    return _entries("server", None, Token(token.password), agent_token)
+
+
+def wanted(node: Node, params: Mapping[str, Any]) -> Config:
+    token, agent_token = parse_token("token", params["token"]), parse_token("agent_token", params["agent_token"])
+    if params["role"] == "server" and token and token.is_bootstrap:
+        raise SlipwayError("token has the form of a bootstrap token, which joins only agents.", remedy="Give another.")
+    if node.role:
+        return _for_member(node, params, token, agent_token)
+    if params["cluster_init"] and not params["server"]:
+        return _for_founder(token, agent_token, node)
+    # Servers on an external datastore meet there.
+    server = None if params["datastore"] == "external" else params["server"]
+    return _entries(params["role"], server, token, agent_token)
+
+
+def keep(entries: Config, job: Job) -> bool:
+    """Says whether the file changed."""
+    before, after = files.read_text(layout.MEMBERSHIP), HEADER + to_yaml(entries)
+    if before == after:
+        return False
+    if job.change(f"write {layout.MEMBERSHIP}", before=redact_text(before or ""), after=redact_text(after)):
+        files.write_text(layout.MEMBERSHIP, after, mode=0o600)
+    return True
+
+
+def read_tokens(params: Mapping[str, Any], job: Job) -> None:
+    node = find(params["data_dir"] or "")
+    live = node.tokens()
+    if not {"server", "node"} <= live.keys():
+        raise SlipwayError(
+            f"{node.data} holds no k3s server's tokens.", remedy="Read them from a server that has started."
+        )
+    job.values["cluster_id"] = node.cluster_id
+    job.values["secrets"] = {
+        "k3s_token": live["server"].written_for("server"),
+        "k3s_agent_token": live["node"].written_for("node"),
+    }

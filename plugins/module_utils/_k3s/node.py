@@ -1,0 +1,102 @@
+"""What the disk says about this host's part in a cluster."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._host import files, state
+from .._host.commands import run
+from .._host.ledger import Ledger
+from . import layout
+from .config import Config, setting
+from .rules import FIXED_KEYS
+from .service import TOOLS, unit_path
+from .tokens import Token
+
+_TOOL_DIRECTORIES = ("/usr/bin", "/usr/sbin", "/snap/bin", "/opt/bin")
+
+
+@dataclass(frozen=True)
+class Node:
+    # What k3s's files say now, and not what is wanted.
+    config: Config
+    data: Path
+    # Empty unless the host is a member.
+    role: str = ""
+    datastore: str = ""
+    cluster_id: str = ""
+
+    @property
+    def name(self) -> str:
+        return str(self.config.get("node-name") or socket.gethostname()).lower()
+
+    def tokens(self) -> dict[str, Token]:
+        """The cluster's own, for the users `server` and `node`. Only a server has them."""
+        rows = csv.reader((files.read_text(self.data / "server/cred/passwd") or "").splitlines())
+        return {row[1]: Token(row[0], self.cluster_id) for row in rows if len(row) > 1 and self.role == "server"}
+
+
+def _datastore(data: Path, config: Mapping[str, Any]) -> str:
+    """In k3s's order. Certificates alone make no member: a join that failed leaves them too."""
+    if (data / "server/db/etcd/member/wal").is_dir():
+        return "etcd"
+    if (data / "server/db/state.db").exists():
+        return "sqlite"
+    return "external" if config.get("datastore-endpoint") and (data / "server/token").exists() else ""
+
+
+def _member_in(data: Path, config: Config) -> Node | None:
+    datastore = _datastore(data, config)
+    ca = data / ("server/tls/server-ca.crt" if datastore else "agent/server-ca.crt")
+    cluster_id = hashlib.sha256(ca.read_bytes()).hexdigest() if ca.exists() else ""
+    if datastore:
+        return Node(config, data, "server", datastore, cluster_id)
+    if (data / "agent/client-kubelet.crt").exists() and not (data / "server/tls").exists():
+        return Node(config, data, "agent", "", cluster_id)
+    return None
+
+
+def find(data_dir: str = "") -> Node:
+    """Looks in the configured data directory first, so that a changed setting never makes a member look empty."""
+    config = layout.read_all()
+    places = [Path(place) for place in (setting(config, "data-dir"), data_dir) if place]
+    return next(filter(None, (_member_in(place, config) for place in places)), Node(config, places[-1]))
+
+
+def version_of(program: str) -> str:
+    """Empty if there is no k3s there."""
+    words = run([program, "--version"], check=False).stdout.split() if Path(program).is_file() else []
+    return words[2] if words[1:2] == ["version"] else ""
+
+
+def proven_version(program: str) -> str:
+    """The last one known to have run: after an upgrade that was cut off, the one that is kept for the undo."""
+    return version_of(str(state.path_of("undo", layout.SERVICE, program))) or version_of(program)
+
+
+def real_tools() -> list[str]:
+    """Those that a link of ours would hide."""
+    paths = (Path(directory, tool) for tool in TOOLS for directory in _TOOL_DIRECTORIES)
+    return sorted({path.name for path in paths if path.exists() and path.resolve().name != "k3s"})
+
+
+def facts(member: Node) -> dict[str, Any]:
+    """What `rules.forbidden_changes` goes by."""
+    ours = Ledger.load(layout.SERVICE).entries
+    units = (path for path in map(unit_path, layout.UNITS) if Path(path).exists() and path not in ours)
+    # Until it has joined, a node's settings may be the very reason that it has not.
+    settled = unit_path(member.role) in ours
+    return {
+        "role": member.role,
+        "node_name": member.name,
+        "datastore": member.datastore,
+        "data_dir": str(member.data),
+        "foreign_unit": next(units, ""),
+        "fixed": {key: setting(layout.read(layout.SETTINGS), key) for key in FIXED_KEYS if settled},
+    }

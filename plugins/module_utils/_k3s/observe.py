@@ -1,0 +1,76 @@
+"""What the plan needs to know of k3s on this host. It returns digests of tokens, never tokens."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._host import files, systemd
+from .._kube.api import ApiError
+from .._kube.kubectl import Kubectl
+from .._kube.nodes import summary
+from . import boot, health, layout, membership, node
+from .config import setting
+from .node import Node
+
+_SELINUX_POLICY = "/usr/share/selinux/packages/k3s.pp"
+
+
+def _etcd(found: Node) -> dict[str, Any]:
+    members = [
+        {
+            "name": one.get("name", ""),
+            "address": urlsplit(one["peerURLs"][0]).hostname,
+            "learner": bool(one.get("isLearner")),
+        }
+        for one in health.etcd_members(found)
+    ]
+    status = health.etcd_health(found)
+    return {"running": status != 0, "healthy": status == 200, "members": members}
+
+
+def _nodes(found: Node, program: str) -> dict[str, Any] | None:
+    api = Kubectl([program, "kubectl"], setting(found.config, "write-kubeconfig"))
+    try:
+        return {item["metadata"]["name"]: summary(item) for item in api.search("v1", "Node")}
+    except ApiError:
+        return None
+
+
+def _of_server(found: Node, program: str) -> dict[str, Any]:
+    return {
+        "etcd": _etcd(found) if found.datastore == "etcd" else None,
+        "nodes": _nodes(found, program) if health.api_is_ready(found) else None,
+        "digests": {user: token.digest(found.cluster_id) for user, token in found.tokens().items()},
+        "follows_cluster": membership.of_member(found) == layout.read(layout.MEMBERSHIP),
+    }
+
+
+def observe(*, program: str, data_dir: str) -> dict[str, Any]:
+    found = node.find(data_dir)
+    busy = [unit for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values()) if systemd.status(unit).pid]
+    seen: dict[str, Any] = {
+        "running": bool(busy),
+        "founding": layout.FIRST_START_UNIT in busy and not found.role and "server" not in found.config,
+        "first_start_left": Path(layout.FIRST_START).exists(),
+        "real_tools": node.real_tools(),
+        "selinux": files.selinux_enabled(),
+        "selinux_policy": Path(_SELINUX_POLICY).exists(),
+        "ostree": Path("/run/ostree-booted").exists(),
+        "boot_command_line": boot.command_line_file(),
+        "member": None,
+    }
+    if found.role:
+        addresses, token = found.config.get("node-ip") or [], membership.stored("token")
+        seen["member"] = {
+            **node.facts(found),
+            "cluster_id": found.cluster_id,
+            "version": node.version_of(program),
+            "proven_version": node.proven_version(program),
+            "node_ips": addresses.split(",") if isinstance(addresses, str) else addresses,
+            "joined_through": found.config.get("server", ""),
+            "digests": {"node": token.digest(found.cluster_id)} if token else {},
+            **(_of_server(found, program) if found.role == "server" else {}),
+        }
+    return seen

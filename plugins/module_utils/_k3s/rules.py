@@ -1,0 +1,46 @@
+"""What cannot change on a member. Pure, so the controller refuses the same things, before it touches any host."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from typing import Any
+
+from .config import setting
+
+# These say how a node enters a cluster, so they are not among its settings.
+OPTION_KEYS = ("token", "agent-token", "cluster-init")
+FIXED_KEYS = ("cluster-cidr", "service-cidr", "cluster-domain")
+
+_DATASTORES = {"etcd": "embedded etcd", "sqlite": "SQLite", "external": "an external datastore"}
+
+
+def forbidden_changes(facts: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
+    """`facts` are a member's, from `node.facts`; `params` are those of k3s_init."""
+    config, role = params["config"], params["role"]
+    if facts["foreign_unit"]:
+        return [
+            f"Its k3s runs under {facts['foreign_unit']}, which something else wrote. That may hold settings, "
+            "so move them to the inventory, then remove that file."
+        ]
+    if facts["role"] != role:
+        return [f"It is a k3s {facts['role']}, and cannot become a {role} in place. Remove it from the cluster first."]
+    problems = []
+    if facts["data_dir"] != posixpath.normpath(setting(config, "data-dir")):
+        problems.append(f"Its data is in {facts['data_dir']}, and is not moved for you. Set data-dir to that.")
+    if (
+        role == "server"
+        and params["datastore"] != facts["datastore"]
+        and (facts["datastore"], params["datastore"]) != ("sqlite", "etcd")
+    ):
+        problems.append(
+            f"Its cluster is on {_DATASTORES[facts['datastore']]}, and k3s cannot move it to "
+            f"{_DATASTORES[params['datastore']]}. Put datastore-endpoint and cluster-init back as they were."
+        )
+    for key, value in facts["fixed"].items():
+        if role == "server" and value != setting(config, key):
+            shown = ",".join(value) if isinstance(value, list) else value
+            problems.append(f"Its cluster was founded with {key} {shown}, which k3s cannot change. Put that back.")
+    if config.get("node-name", facts["node_name"]).lower() != facts["node_name"]:
+        problems.append(f"It is the node {facts['node_name']}, which cannot be renamed. Remove it and add it again.")
+    return problems

@@ -1,0 +1,100 @@
+"""The files and the unit that a k3s node should have. Pure, so the controller uses it too."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._host import systemd
+from .._host.formats import to_environment_file, to_unit_command, to_yaml
+from .._host.wanted import HEADER, File, Item, Link, Program, Service
+from . import layout
+from .config import setting
+
+TOOLS = ("kubectl", "crictl")
+# k3s reports readiness itself, can wait for ever for its peers, and must leave the pods running when it stops.
+SERVICE_PROPERTIES = (
+    "Type=notify",
+    "TimeoutStartSec=infinity",
+    "KillMode=process",
+    "Delegate=yes",
+    "LimitNOFILE=1048576",
+    "LimitNPROC=infinity",
+    "LimitCORE=infinity",
+    "TasksMax=infinity",
+)
+
+
+def program_release(version: str, architecture: str) -> str:
+    return f"k3s-{version}-{architecture}"
+
+
+def images_release(version: str, architecture: str) -> str:
+    return f"k3s-images-{version}-{architecture}"
+
+
+def program_path(params: Mapping[str, Any]) -> str:
+    return posixpath.join(params["bin_dir"], "k3s")
+
+
+def unit_path(role: str) -> str:
+    return f"{systemd.UNIT_DIR}/{layout.UNITS[role]}"
+
+
+def environment_path(role: str) -> str:
+    return f"{unit_path(role)}.env"
+
+
+def unit_text(params: Mapping[str, Any]) -> str:
+    role = params["role"]
+    # Naming the datastore also makes the move from SQLite to etcd a change of this file, and so a restart.
+    about = [f"Description=k3s {role}" + (f" ({params['datastore']})" if role == "server" else "")]
+    if role == "server" and params["datastore"] != "external":
+        database = posixpath.join(setting(params["config"], "data-dir"), "server/db").replace("%", "%%")
+        about += ["# Started without its data, a server could found a second cluster.", f"AssertPathExists={database}"]
+    lines = [
+        "[Unit]",
+        *about,
+        "Wants=network-online.target",
+        f"After=network-online.target {layout.FIRST_START_UNIT}",
+        f"Conflicts={layout.FIRST_START_UNIT}",
+        "",
+        "[Service]",
+        f"ExecStart={to_unit_command([program_path(params), role])}",
+        f"EnvironmentFile=-{environment_path(role)}",
+        *SERVICE_PROPERTIES,
+        "Restart=always",
+        "RestartSec=5",
+        "",
+        "[Install]",
+        "WantedBy=multi-user.target",
+    ]
+    return HEADER + "\n".join(lines) + "\n"
+
+
+def _items(params: Mapping[str, Any]) -> Iterator[Item]:
+    config, version, architecture = params["config"], params["version"], params["architecture"]
+    if version:
+        yield Program(program_path(params), program_release(version, architecture), params["binary"] or "k3s")
+    if params["airgap_images"]:
+        archive = posixpath.join(setting(config, "data-dir"), "agent/images/slipway-airgap-images.tar.zst")
+        yield Program(archive, images_release(version, architecture), "images.tar.zst", mode=0o644)
+    yield File(layout.SETTINGS, HEADER + to_yaml(config), 0o600)
+    if params["registries"]:
+        yield File(setting(config, "private-registry"), HEADER + to_yaml(params["registries"]), 0o600)
+    if params["environment"]:
+        variables = {name: str(value) for name, value in sorted(params["environment"].items())}
+        yield File(environment_path(params["role"]), HEADER + to_environment_file(variables), 0o600)
+    for tool in params["links"]:
+        yield Link(posixpath.join(params["bin_dir"], tool), "k3s", only_if_absent=True)
+
+
+def before_joining(params: Mapping[str, Any]) -> Service:
+    return Service(layout.SERVICE, tuple(_items(params)))
+
+
+def wanted(params: Mapping[str, Any]) -> Service:
+    """`params` are those of k3s_init, reviewed, with nothing left to be decided on the host."""
+    role = params["role"]
+    return Service(layout.SERVICE, (*_items(params), File(unit_path(role), unit_text(params))), layout.UNITS[role])

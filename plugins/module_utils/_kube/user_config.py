@@ -1,0 +1,110 @@
+"""The kubeconfig in a user's home on a server."""
+
+from __future__ import annotations
+
+import json
+import os
+import pwd
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._host import files
+from .._host.commands import run
+from .._host.errors import SlipwayError
+from .._host.formats import to_yaml
+from .._host.job import Job
+from .api import Object
+from .kubeconfig import credentials, merged
+
+_SECTIONS = ("clusters", "users", "contexts")
+
+
+def _account(user: str | None) -> pwd.struct_passwd:
+    name = user or os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER")
+    try:
+        return pwd.getpwnam(name) if name else pwd.getpwuid(os.getuid())
+    except KeyError as error:
+        raise SlipwayError(f"There is no user {name} to give a kubeconfig to.", remedy="Name another.") from error
+
+
+@contextmanager
+def _acting_as(account: pwd.struct_passwd) -> Iterator[Path]:
+    """So that a link in their home leads nowhere that they could not go, and so that a home on NFS works."""
+    user, group = os.geteuid(), os.getegid()
+    os.setegid(account.pw_gid)
+    os.seteuid(account.pw_uid)
+    try:
+        yield Path(account.pw_dir, ".kube/config").resolve()
+    finally:
+        os.seteuid(user)
+        os.setegid(group)
+
+
+def observe(*, user: str | None, name: str, kubeconfig: str) -> dict[str, Any]:
+    """Enough to tell that nothing is to be done, without starting kubectl."""
+    certificate = re.search(r"client-certificate-data: (\S+)", files.read_text(kubeconfig) or "")
+    try:
+        with _acting_as(_account(user)) as path:
+            text = files.read_text(path) or ""
+    except (SlipwayError, OSError):
+        text = ""  # The module will say why.
+    return {
+        "current": bool(
+            certificate and certificate[1] in text and re.search(rf'admin@{re.escape(name)}"?$', text, re.M)
+        ),
+        "servers": re.findall(r"""server: ["']?(https://[^\s"']+)""", text),
+    }
+
+
+def _parsed(kubectl: list[str], text: str, path: object) -> Object:
+    """Nodes have no YAML library, but they have kubectl."""
+    if not text.strip():
+        return {}
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as copy:
+        copy.write(text)
+        copy.flush()
+        done = run([*kubectl, "config", "view", "--raw", "--output=json", f"--kubeconfig={copy.name}"], check=False)
+    if done.returncode:
+        raise SlipwayError(f"kubectl cannot read {path}, so it was left alone.", remedy="Repair it, or move it away.")
+    return dict(json.loads(done.stdout))
+
+
+def _without(config: Object, name: str) -> Object:
+    ours = {"clusters": name, "users": f"admin@{name}", "contexts": name}
+    if not any(entry["name"] == ours["users"] for entry in config.get("users") or []):
+        return config
+    rest = {
+        section: [one for one in config.get(section) or [] if one["name"] != ours[section]] for section in _SECTIONS
+    }
+    return {**config, **rest, **({"current-context": ""} if config.get("current-context") == name else {})}
+
+
+def ensure(params: Mapping[str, Any], job: Job) -> None:
+    account, name, kubectl = _account(params["user"]), params["name"], params["kubectl"]
+    with _acting_as(account) as path:
+        text = files.read_text(path) or ""
+    job.values["path"] = str(path)
+    admin = files.read_text(params["kubeconfig"]) if params["kubeconfig"] else None
+    if params["state"] == "present" and admin is None:
+        if not job.check_mode:
+            raise SlipwayError(f"There is no kubeconfig at {params['kubeconfig']}.", remedy="Give the admin's.")
+        job.change(f"write the context {name} to {path}")
+        return
+    before = _parsed(kubectl, text, path)
+    if params["state"] == "present":
+        cluster, user = credentials(_parsed(kubectl, admin or "", params["kubeconfig"]))
+        after = merged(before, name, cluster={**cluster, "server": params["server"] or cluster["server"]}, user=user)
+        what = f"write the context {name} to {path}"
+    else:
+        after, what = _without(before, name), f"remove the context {name} from {path}"
+    if after != before and job.change(what):
+        with _acting_as(account):
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            if any(after.get(section) for section in _SECTIONS):
+                files.write_text(path, to_yaml(after), mode=0o600)
+            else:
+                path.unlink()
