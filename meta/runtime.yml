@@ -4,3 +4,21 @@ plugin_routing:
   modules:
     k3s_init:
       action_plugin: slipway.k8s.waiting
+    bridge_network:
+      action_plugin: slipway.k8s.waiting
+    containerd_service:
+      action_plugin: slipway.k8s.waiting
+    kube_drain:
+      action_plugin: slipway.k8s.waiting
+    kube_health:
+      action_plugin: slipway.k8s.waiting
+    kube_node_marks:
+      action_plugin: slipway.k8s.waiting
+    kube_objects:
+      action_plugin: slipway.k8s.waiting
+    kubeadm_cluster:
+      action_plugin: slipway.k8s.waiting
+    kubeadm_node:
+      action_plugin: slipway.k8s.waiting
+    node_setup:
+      action_plugin: slipway.k8s.waiting

@@ -19,7 +19,7 @@ class _DiscreetModule(AnsibleModule):
     """Keeps its arguments out of the journal and of -vvv: a free-form mapping can hold a secret under any key."""
 
     def log(self, msg: str, log_args: Any = None) -> None:
-        super().log(msg.partition(" with ")[0])
+        super().log(msg.partition(" with ")[0])  # type: ignore[no-untyped-call]
 
     def exit_json(self, **kwargs: Any) -> NoReturn:
         super().exit_json(invocation={}, **kwargs)

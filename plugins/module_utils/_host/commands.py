@@ -11,6 +11,8 @@ from .errors import DeadlineError, SlipwayError, last_lines
 
 # sudo's secure_path leaves out /usr/local on the RHEL family.
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# For programs that talk only to the cluster: /etc/environment must not send them through a proxy.
+NO_PROXY = dict.fromkeys(("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"), "")
 
 
 def _search_path() -> str:

@@ -144,7 +144,7 @@ def _apply(service: Service, found: Differences, seen: Survey) -> None:
     unlisted = ledger.left_alone if service.partial else []
     ledger.left_alone = [*unlisted, *(item.path for item in service.items if is_left_alone(item, seen))]
     for item in service.items:
-        if item.path in ledger.left_alone:
+        if item.path in ledger.left_alone or (isinstance(item, File) and not item.owned):
             ledger.entries.pop(item.path, None)
         elif item in found.write or item.path not in ledger.entries:
             ledger.keep_original(item.path)

@@ -14,12 +14,14 @@ _SECRET_WORD = (
 )
 _SECRET_KEY = re.compile(rf"{_SECRET_WORD}$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(rf"""({_SECRET_WORD}["']?[ \t]*[:=][ \t]*)[^\s{{\[].*""", re.IGNORECASE)
+_NAMED_VALUE = re.compile(rf"""({_SECRET_WORD}["']?,?\s+["']?value["']?:[ \t]*).*""", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+(@)")
 
 
 def redact_text(text: str) -> str:
     """Mask `password: x`, `TOKEN=x` and the like, and the password of any URL."""
-    return _ASSIGNMENT.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}\2", text))
+    text = _URL_PASSWORD.sub(rf"\1{MASK}\2", text)
+    return _ASSIGNMENT.sub(rf"\1{MASK}", _NAMED_VALUE.sub(rf"\1{MASK}", text))
 
 
 def redact_data(value: Any) -> Any:

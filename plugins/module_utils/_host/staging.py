@@ -24,7 +24,7 @@ def source_of(program: Program) -> Path:
     if not source.is_file():
         raise SlipwayError(
             f"{program.path} is to come from {source}, which does not exist.",
-            remedy="Run the role, which downloads and stages it, or stage it with slipway.k8s.stage_release.",
+            remedy="Run the role, which downloads and stages it, or stage it with slipway.k8s.stage_releases.",
         )
     return source
 

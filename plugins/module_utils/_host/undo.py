@@ -26,6 +26,11 @@ def was_running(name: str) -> bool:
     return bool((state.load("undo", name) or {}).get("was_running"))
 
 
+def paths(name: str) -> list[str]:
+    """The files of the change that is under way."""
+    return list((state.load("undo", name) or {}).get("existed", ()))
+
+
 def is_first_install(name: str) -> bool:
     return not (state.load("undo", name) or {}).get("owned")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from typing import Union
 
@@ -24,6 +25,8 @@ class File:
     only_if_absent: bool = False
     # Its diff shows no content. Other diffs are still masked by key.
     secret: bool = False
+    # False for an edit of another program's file: it can be undone, but the file is never ours to remove.
+    owned: bool = True
 
     @property
     def fingerprint(self) -> str:
@@ -35,6 +38,7 @@ class Program:
     """A large file, known by its release, so that comparing needs neither a download nor a hash."""
 
     path: str
+    # NAME-VERSION-ARCHITECTURE.
     release: str
     # Its name inside the staged release, or an absolute path on the host.
     member: str
@@ -90,9 +94,10 @@ class Survey:
     # A change was begun and never verified.
     interrupted: bool = False
 
-    @property
-    def altered(self) -> list[str]:
-        return [path for path, fingerprint in self.owned.items() if self.live.get(path) != fingerprint]
+    def installed_version(self, path: str) -> str | None:
+        """Of the program that we put there."""
+        found = re.search(r" release .*?-(v?\d.*)-[^-]+$", self.owned.get(path, ""))
+        return found[1] if found else None
 
 
 @dataclass(frozen=True)

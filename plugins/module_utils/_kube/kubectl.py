@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from .._host.commands import run
+from .._host.commands import NO_PROXY, run
 from .._host.errors import last_lines
 from .api import FIELD_MANAGER, Object, Ref, UnknownKind, error_for
 
@@ -53,7 +53,7 @@ class Kubectl:
         """`timeout` is for each request."""
         # The cache stays out of root's home, so that check mode leaves nothing behind a reboot.
         options = [f"--request-timeout={timeout}s", "--cache-dir=/run/slipway/kubectl"]
-        done = run([*self.command, *options, *args], stdin=stdin, timeout=timeout + 285, check=False)
+        done = run([*self.command, *options, *args], stdin=stdin, env=NO_PROXY, timeout=timeout + 285, check=False)
         if done.returncode:
             raise error_for(f"kubectl {args[0]} failed.", last_lines(done.stderr) or "It gave no reason.")
         return done.stdout

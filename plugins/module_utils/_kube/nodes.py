@@ -6,6 +6,10 @@ import calendar
 import time
 
 from .api import Api, ApiError, Object, Ref, get
+from .marks import marks_of
+
+# Marks a cordon as ours, so that an operator's own is never lifted.
+CORDON_ANNOTATION = "slipway.k8s/cordoned"
 
 
 def node_ref(name: str) -> Ref:
@@ -48,9 +52,6 @@ def summary(node: Object) -> Object:
         "ready": is_ready(node),
         "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
         "addresses": [entry["address"] for entry in status.get("addresses", []) if entry["type"] == "InternalIP"],
+        "marks": marks_of(node),
         "cordoned_by_us": CORDON_ANNOTATION in node["metadata"].get("annotations", {}),
     }
-
-
-# Marks a cordon as ours, so that an operator's own is never lifted.
-CORDON_ANNOTATION = "slipway.k8s/cordoned"

@@ -27,16 +27,16 @@ def essence(item: Object) -> Object:
     return {**{key: value for key, value in item.items() if key != "status"}, "metadata": metadata}
 
 
-def _shown(item: Object | None, old: Object | None = None) -> str:
+def shown(item: Object | None, old: Object | None = None) -> str:
     if item is None:
         return ""
-    shown: dict[str, Any] = redact_data(essence(item))
+    masked: dict[str, Any] = redact_data(essence(item))
     if item["kind"] == "Secret":
         for section in ("data", "stringData"):
             previous = (old or item).get(section) or {}
             for key, value in (item.get(section) or {}).items():
-                shown[section][key] = MASK if previous.get(key) == value else f"{MASK} (new)"
-    return to_yaml(shown)
+                masked[section][key] = MASK if previous.get(key) == value else f"{MASK} (new)"
+    return to_yaml(masked)
 
 
 def _by_ref(items: Iterable[Object]) -> dict[Ref, Object]:
@@ -60,7 +60,7 @@ def _apply_together(api: Api, objects: Sequence[Object], job: Job) -> None:
             changed.append(item)
             what = f"{'update' if old else 'create'} {Ref.of(item)}"
             if what not in job.changes:
-                job.change(what, before=_shown(old), after=_shown(new, old))
+                job.change(what, before=shown(old), after=shown(new, old))
     if not job.check_mode:
         api.apply(changed)
 

@@ -1,0 +1,16 @@
+"""What holds for every module."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Reports what it would change, and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows each change, with secrets masked.
+    support: full
+"""

@@ -1,0 +1,1 @@
+"""A pod network with no image: a bridge on each node, and routes between them."""

@@ -1,0 +1,33 @@
+"""The route keeper as a service."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from .._host.formats import to_unit_command
+from .._host.systemd import UNIT_DIR
+from .._host.wanted import HEADER, File, Service
+from . import keeper
+
+NAME = "bridge-network"
+UNIT = "slipway-bridge.service"
+_SCRIPT = "/usr/local/libexec/slipway/bridge-keeper.py"
+
+
+def service(params: Mapping[str, Any]) -> Service:
+    command = to_unit_command([params["python"], _SCRIPT, params["node_name"], *params["pod_ranges"]])
+    unit = f"""{HEADER}[Unit]
+Description=Pod network: this node's bridge, and routes to the other nodes
+After=network.target
+
+[Service]
+ExecStart={command}
+Restart=always
+RestartSec=2
+
+[Install]
+WantedBy=multi-user.target
+"""
+    return Service(NAME, (File(_SCRIPT, HEADER + inspect.getsource(keeper)), File(f"{UNIT_DIR}/{UNIT}", unit)), UNIT)

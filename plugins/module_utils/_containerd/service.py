@@ -1,0 +1,49 @@
+"""Runs containerd, and takes it away."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .._host import cleanup, state, systemd
+from .._host.converge import converge
+from .._host.errors import SlipwayError
+from .._host.job import Job
+from . import wanted
+from .observe import archives_to_import, ctr
+
+
+def _probe(since: float) -> str | None:
+    """containerd starts even if its CRI plugin has refused its settings."""
+    try:
+        plugins = [row.split() for row in ctr("--connect-timeout=2s", "plugins", "list").splitlines()]
+    except SlipwayError:
+        return "containerd to answer"
+    if not any(row[:2] == ["io.containerd.grpc.v1", "cri"] and row[-1] == "ok" for row in plugins):
+        raise SlipwayError("Its CRI plugin did not load.", remedy="Check containerd_config.")
+    return None
+
+
+def run_containerd(params: dict[str, Any], job: Job) -> None:
+    converge(wanted.service(params), job, probe=_probe)
+    for path in archives_to_import(params["image_archives"]):
+        if job.change(f"import {path}"):
+            ctr("images", "import", path, timeout=job.clock.remaining)
+
+
+def teardown(job: Job) -> None:
+    if "containerd" not in state.names("owned"):
+        return
+    if job.change("stop every container"):
+        with suppress(SlipwayError):
+            if tasks := ctr("tasks", "list", "--quiet").split():
+                ctr("tasks", "delete", "--force", *tasks, timeout=120)
+        systemd.stop(wanted.UNIT)
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "cmdline").read_bytes().startswith(f"{wanted.CONTAINERD}-shim".encode()):
+                    os.kill(int(process.name), signal.SIGKILL)
+    cleanup.remove_trees(("/run/containerd", "/var/lib/containerd", "/opt/containerd"), job)

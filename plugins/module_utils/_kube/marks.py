@@ -1,0 +1,61 @@
+"""Labels and taints. An annotation lists the ones that are ours, so that they can go again and others' stay."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from .api import Object
+
+_ANNOTATION = "slipway.k8s/marks"
+_EFFECTS = {effect.lower(): effect for effect in ("NoSchedule", "PreferNoSchedule", "NoExecute")}
+
+
+def parse_taint(text: str) -> Object | None:
+    """From kubectl's syntax."""
+    found = re.fullmatch(r"([^=:\s]+)\s*(?:=\s*([^=:\s]*)\s*)?:\s*([A-Za-z]+)-?", text)
+    if not found or found[3].lower() not in _EFFECTS:
+        return None
+    return {"key": found[1], **({"value": found[2]} if found[2] else {}), "effect": _EFFECTS[found[3].lower()]}
+
+
+def marks_of(node: Object) -> Object:
+    return {
+        "labels": node["metadata"].get("labels", {}),
+        "taints": node.get("spec", {}).get("taints", []),
+        "ours": json.loads(node["metadata"].get("annotations", {}).get(_ANNOTATION, '{"labels": [], "taints": []}')),
+    }
+
+
+def _identity(taint: Object) -> str:
+    return f"{taint['key']}:{taint['effect']}"
+
+
+def node_patch(live: Object, labels: Mapping[str, str | None], taints: Sequence[str]) -> Object:
+    """The merge patch that a Node with the marks `live` needs; empty if none.
+
+    A label of None, and a taint that ends in a hyphen, go whoever set them.
+    """
+    parsed = [(taint, text.endswith("-")) for text in taints if (taint := parse_taint(text))]
+    wanted_taints = {_identity(taint): None if goes else taint for taint, goes in parsed}
+    ours = {
+        "labels": sorted(key for key, value in labels.items() if value is not None),
+        "taints": sorted(key for key, taint in wanted_taints.items() if taint),
+    }
+    metadata: Object = {}
+    wanted_labels = {**dict.fromkeys(live["ours"]["labels"]), **labels}
+    if changed := {key: value for key, value in wanted_labels.items() if live["labels"].get(key) != value}:
+        metadata["labels"] = changed
+    if ours != live["ours"]:
+        metadata["annotations"] = {_ANNOTATION: json.dumps(ours)}
+    patch: Object = {"metadata": metadata} if metadata else {}
+
+    live_taints = {_identity(taint): taint for taint in live["taints"]}
+    result = dict(live_taints)
+    for key, taint in {**dict.fromkeys(live["ours"]["taints"]), **wanted_taints}.items():
+        if taint is None:
+            result.pop(key, None)
+        elif key not in result or result[key].get("value") != taint.get("value"):
+            result[key] = taint
+    return patch if result == live_taints else {**patch, "spec": {"taints": list(result.values())}}

@@ -1,0 +1,97 @@
+"""What a run does to Node objects: mark them, drain them, and wait for them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._host.commands import NO_PROXY, run
+from .._host.errors import SlipwayError, last_lines
+from .._host.formats import to_yaml
+from .._host.job import Job
+from .._host.waits import wait_for
+from .api import Api, Object, Ref, persist
+from .kubectl import Kubectl
+from .marks import marks_of, node_patch
+from .nodes import CORDON_ANNOTATION, shortfall
+
+_DRAIN_SLICE = 15
+_SHORTFALLS_SHOWN = 5
+
+
+def _nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
+    wanted = set(names)
+    return {node["metadata"]["name"]: node for node in api.search("v1", "Node") if node["metadata"]["name"] in wanted}
+
+
+def _patch_unchanged(api: Api, node: Object, patch: Object) -> None:
+    """Fails, to be tried again, if someone else has written since we read."""
+    metadata = {**patch.get("metadata", {}), "resourceVersion": node["metadata"]["resourceVersion"]}
+    api.patch(Ref.of(node), {**patch, "metadata": metadata})
+
+
+def mark(api: Api, wanted: Sequence[Object], job: Job) -> None:
+    def attempt() -> None:
+        nodes = _nodes(api, [each["name"] for each in wanted])
+        for each in wanted:
+            node = nodes.get(each["name"])
+            if node is None and not job.check_mode:
+                raise SlipwayError(f"There is no node {each['name']} to label.", remedy="Restart its kubelet.")
+            if patch := node_patch(marks_of(node or {"metadata": {}}), each["labels"], each["taints"]):
+                if node and not job.check_mode:
+                    _patch_unchanged(api, node, patch)
+                job.change(f"label and taint node {each['name']}", after=to_yaml(patch))
+
+    persist(attempt, job.clock)
+
+
+def set_cordon(api: Api, names: Sequence[str], job: Job, *, cordoned: bool) -> None:
+    """A cordon that the operator set gets no annotation, and so is never lifted."""
+
+    def attempt() -> None:
+        for name, node in _nodes(api, names).items():
+            ours = CORDON_ANNOTATION in node["metadata"].get("annotations", {})
+            if not node["spec"].get("unschedulable") if cordoned else ours:
+                annotations = {CORDON_ANNOTATION: "true" if cordoned else None}
+                patch = {"metadata": {"annotations": annotations}, "spec": {"unschedulable": cordoned or None}}
+                if not job.check_mode:
+                    _patch_unchanged(api, node, patch)
+                job.change(f"{'cordon' if cordoned else 'uncordon'} {name}")
+
+    persist(attempt, job.clock)
+
+
+def drain(kubectl: Kubectl, names: Sequence[str], job: Job, *, delete_emptydir_data: bool) -> None:
+    set_cordon(kubectl, names, job, cordoned=True)
+    if job.check_mode:
+        return
+    options = ["--ignore-daemonsets", f"--delete-emptydir-data={delete_emptydir_data}", f"--timeout={_DRAIN_SLICE}s"]
+
+    def obstacle() -> str | None:
+        done = run([*kubectl.command, "drain", *options, *names], env=NO_PROXY, check=False)
+        if "evicting pod" in done.stdout:
+            job.change(f"drain {', '.join(names)}")
+        if not done.returncode:
+            return None
+        if "cannot delete" in done.stderr:
+            raise SlipwayError(
+                f"Draining {', '.join(names)} would lose a pod or its data.",
+                evidence=last_lines(done.stderr, 3),
+                remedy="Move or delete that pod. For emptyDir volumes, set slipway_drain_delete_emptydir.",
+            )
+        errors = [line for line in done.stderr.splitlines() if "disruption budget" in line] or [done.stderr]
+        return f"{', '.join(names)} to drain ({last_lines(errors[-1], 1)[:400]})"
+
+    wait_for(obstacle, job.clock)
+
+
+def await_nodes(api: Api, names: Sequence[str], job: Job, *, ready: bool) -> None:
+    def lacking() -> str | None:
+        nodes = persist(lambda: _nodes(api, names), job.clock)
+        job.values["nodes"] = sorted(nodes)
+        awaited = list(filter(None, (shortfall(name, nodes.get(name), ready=ready) for name in names)))
+        more = [f"{len(awaited) - _SHORTFALLS_SHOWN} more"] if len(awaited) > _SHORTFALLS_SHOWN else []
+        return ", and ".join(awaited[:_SHORTFALLS_SHOWN] + more) or None
+
+    # In check mode, the nodes that the plan would add or mend are not there.
+    if not job.check_mode:
+        wait_for(lacking, job.clock)

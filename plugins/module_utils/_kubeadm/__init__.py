@@ -1,0 +1,1 @@
+"""kubeadm, the kubelet and the control plane."""

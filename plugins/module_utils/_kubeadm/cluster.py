@@ -1,0 +1,98 @@
+"""What kubeadm keeps in the cluster itself: its settings, its add-ons, etcd's members and join tokens."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+
+from .._host.errors import SlipwayError
+from .._host.job import Job
+from .._host.waits import wait_for
+from .._kube.api import Api, Ref, get, persist
+from . import layout, observe, program, wanted
+from .wanted import Identity, Params
+
+_CLUSTER_INFO = Ref("v1", "ConfigMap", "cluster-info", "kube-public")
+_KUBE_PROXY = Ref("apps/v1", "DaemonSet", "kube-proxy", "kube-system")
+
+
+def note_applied(api: Api, digests: Mapping[str, str]) -> None:
+    annotations = {f"{layout.APPLIED_PREFIX}{part}": digest for part, digest in digests.items()}
+    api.patch(observe.KUBEADM_CONFIG, {"metadata": {"annotations": annotations}})
+
+
+def _publish_part(part: str, params: Params, api: Api) -> None:
+    config = [
+        wanted.init_document(Identity(params["node_name"], params["node_ip"], observe.cri_socket())),
+        wanted.cluster_document(params["cluster_config"]),
+        wanted.proxy_document(params["proxy_config"]),
+    ]
+    program.validate(config)
+    if part == "kubeadm":
+        program.kubeadm("init", "phase", "upload-config", "kubeadm", config=config)
+    elif part == "endpoint":
+        # Newcomers find the API here.
+        current = (get(api, _CLUSTER_INFO) or {})["data"]["kubeconfig"]
+        server = f"server: https://{params['cluster_config']['controlPlaneEndpoint']}"
+        api.patch(_CLUSTER_INFO, {"data": {"kubeconfig": re.sub(r"server: \S+", server, current)}})
+    else:
+        program.kubeadm("init", "phase", "addon", part, config=config)
+        if part == "kube-proxy" and get(api, _KUBE_PROXY):
+            restarted = {"kubectl.kubernetes.io/restartedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+            api.patch(_KUBE_PROXY, {"spec": {"template": {"metadata": {"annotations": restarted}}}})
+
+
+def _publish(params: Params, job: Job) -> None:
+    api = observe.local_api(params["node_ip"])
+    applied = (get(api, observe.KUBEADM_CONFIG) or {}).get("metadata", {}).get("annotations", {})
+    for part, digest in wanted.digests(
+        cluster_config=params["cluster_config"], proxy_config=params["proxy_config"]
+    ).items():
+        if applied.get(f"{layout.APPLIED_PREFIX}{part}") != digest and job.change(f"publish the {part} settings"):
+            _publish_part(part, params, api)
+            note_applied(api, {part: digest})
+
+
+def _remove_members(params: Params, job: Job) -> None:
+    etcd = observe.local_etcd(params["node_ip"])
+
+    def obstacle() -> str | None:
+        """etcd refuses a removal for a few seconds after any member comes or goes."""
+        try:
+            for member_id, member in etcd.members().items():
+                if member["address"] in params["remove_members"]:
+                    if not job.check_mode:
+                        etcd.remove(member_id)
+                    job.change(f"remove {member['name']}, whose data is gone, from etcd")
+        except SlipwayError as error:
+            return f"etcd to let a member go ({error.evidence[:200]})"
+        return None
+
+    wait_for(obstacle, job.clock)
+
+
+def _invite(params: Params, job: Job) -> None:
+    if not job.change(f"make a join token that lasts {params['token_seconds'] // 60} minutes"):
+        return
+    options = [f"--ttl={params['token_seconds']}s", "--description=slipway.k8s", f"--kubeconfig={layout.ADMIN_CONF}"]
+    words = program.kubeadm("token", "create", "--print-join-command", *options).stdout.split()
+    secrets = {"token": words[words.index("--token") + 1], "ca_hash": words[-1]}
+    if "server" in params["invite"]:
+        config = [
+            wanted.init_document(Identity(params["node_name"], params["node_ip"], observe.cri_socket())),
+            observe.cluster_config(),
+        ]
+        secrets["certificate_key"] = program.kubeadm(
+            "init", "phase", "upload-certs", "--upload-certs", config=config
+        ).stdout.split()[-1]
+    job.values["secrets"] = secrets
+
+
+def tend(params: Params, job: Job) -> None:
+    if params["remove_members"]:
+        _remove_members(params, job)
+    if params["cluster_config"]:
+        persist(lambda: _publish(params, job), job.clock)
+    if params["invite"]:
+        _invite(params, job)

@@ -1,0 +1,168 @@
+"""The static pods and the API's certificate: made by kubeadm in a scratch directory, put in place by converge."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import re
+import shutil
+import socket
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from .._host import net, undo
+from .._host.errors import SlipwayError, last_lines
+from .._host.files import read_text
+from .._host.formats import deep_merge
+from .._host.wanted import File, Service
+from . import layout, observe, program, wanted
+from .wanted import Identity, Params
+
+_PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+_HEALTH_PORTS = {"kube-controller-manager": 10257, "kube-scheduler": 10259}
+# The kubelet numbers a container's logs from 0. One crash is normal while etcd or the API restarts beside it.
+_CRASHES_TOLERATED = 1
+
+
+def _edit(path: str, content: str, *, secret: bool = False, mode: int = 0o600) -> File:
+    return File(path, content, mode, secret=secret, owned=False)
+
+
+def _with_etcd_membership(params: Params) -> wanted.Document:
+    """kubeadm writes these two only for a joining member, and would otherwise restart etcd to drop them."""
+    current = re.findall(r"- --(initial-cluster(?:-state)?)=(\S+)", read_text(f"{layout.MANIFESTS}/etcd.yaml") or "")
+    arguments = [{"name": name, "value": value} for name, value in current]
+    arguments += layout.dig(params["cluster_config"], "etcd.local.extraArgs") or []
+    return wanted.cluster_document(deep_merge(params["cluster_config"], {"etcd": {"local": {"extraArgs": arguments}}}))
+
+
+def _manifests(params: Params) -> list[File]:
+    config = [wanted.init_document(Identity.of(params)), _with_etcd_membership(params)]
+    edits = []
+    for phase in (("control-plane", "all"), ("etcd", "local")):
+        with program.scratch() as directory:
+            env = {"KUBEADM_INIT_DRYRUN_DIR": str(directory)}
+            program.kubeadm("init", "phase", *phase, "--dry-run", config=config, env=env)
+            for made in sorted(directory.rglob("*.yaml")):
+                path, content = f"{layout.MANIFESTS}/{made.name}", made.read_text(encoding="utf-8")
+                # Versions of kubeadm differ in the order of flags, which is no reason to restart.
+                if sorted(content.splitlines()) != sorted((read_text(path) or "").splitlines()):
+                    edits.append(_edit(path, content))
+    return edits
+
+
+def _canonical(name: str) -> str:
+    with suppress(ValueError):
+        return str(ipaddress.ip_address(name.strip()))
+    return name.lower()
+
+
+def _served_names(node_ip: str) -> set[str] | None:
+    context = net.tls(ca=layout.CA)
+    context.check_hostname = False
+    with suppress(OSError), socket.create_connection((node_ip, layout.API_PORT), 3) as plain:
+        names: tuple[tuple[str, str], ...] = context.wrap_socket(plain).getpeercert()["subjectAltName"]  # type: ignore[index,assignment]
+        return {_canonical(name) for _, name in names}
+    return None
+
+
+def _names_asked_for(config: Params) -> set[str]:
+    endpoint = urlsplit(f"//{config.get('controlPlaneEndpoint', '')}").hostname
+    return {_canonical(str(name)) for name in (endpoint, *(layout.dig(config, "apiServer.certSANs") or [])) if name}
+
+
+def _certificate(params: Params) -> list[File]:
+    """The API server picks up a new one without a restart."""
+    before, names = _names_asked_for(observe.cluster_config()), _names_asked_for(params["cluster_config"])
+    # An endpoint that is being left stays in the certificate while nodes still use it.
+    names |= set(map(_canonical, params["keep_names"]))
+    served = _served_names(params["node_ips"][0]) or before
+    if names <= served and before <= names:
+        return []
+    with program.scratch() as directory:
+        for name in ("ca.crt", "ca.key"):
+            shutil.copy(f"{layout.PKI}/{name}", directory)
+        overlay = {"certificatesDir": str(directory), "apiServer": {"certSANs": sorted(names)}}
+        config = wanted.cluster_document(deep_merge(params["cluster_config"], overlay))
+        program.kubeadm(
+            "init", "phase", "certs", "apiserver", config=[wanted.init_document(Identity.of(params)), config]
+        )
+        return [
+            _edit(f"{layout.PKI}/{name}", (directory / name).read_text(), secret=True, mode=mode)
+            for name, mode in (("apiserver.key", 0o600), ("apiserver.crt", 0o644))
+        ]
+
+
+def repointed(params: Params, *names: str) -> list[File]:
+    """The kubeconfigs that name another endpoint. A server's own components may also use its own API."""
+    endpoint = f"https://{params['endpoint']}"
+    edits = []
+    for name in names:
+        path = f"{layout.KUBERNETES}/{name}.conf"
+        current = observe.server_of(path)
+        local = (
+            params["role"] == "server" and "admin" not in name and current == layout.local_url(params["node_ips"][0])
+        )
+        if current and current != endpoint and not local:
+            content = (read_text(path) or "").replace(f"server: {current}", f"server: {endpoint}")
+            edits.append(_edit(path, content, secret=True))
+    return edits
+
+
+def service(params: Params, *, can_generate: bool) -> Service:
+    ours = wanted.control_plane(params)
+    if not can_generate:
+        return ours
+    edits = (*_certificate(params), *_manifests(params), *repointed(params, "admin", "super-admin"))
+    # Ours goes last: until it is written, Observe finds the change pending.
+    return replace(ours, items=(*edits, *ours.items))
+
+
+class _Process(NamedTuple):
+    name: str
+    started_at: float
+
+
+def _processes() -> list[_Process]:
+    booted_at = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    found = []
+    for directory in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            ticks = int((directory / "stat").read_text().rpartition(")")[2].split()[19])
+            program_path = (directory / "cmdline").read_bytes().partition(b"\0")[0].decode(errors="replace")
+            found.append(_Process(program_path.rpartition("/")[2], booted_at + ticks / os.sysconf("SC_CLK_TCK")))
+    return found
+
+
+def _raise_if_crashing(pod: str, since: float) -> None:
+    logs = [
+        log for log in Path("/var/log/pods").glob(f"kube-system_{pod}-*/{pod}/*.log") if log.stat().st_mtime > since
+    ]
+    if log := next((log for log in logs if int(log.stem) > _CRASHES_TOLERATED and log.stat().st_size), None):
+        lines = (line.split(" ", 3)[-1] for line in last_lines(read_text(log) or "", 8).splitlines())
+        raise SlipwayError(
+            f"{pod} exits after it starts.", evidence="\n".join(lines), remedy="Check kubeadm_cluster_config."
+        )
+
+
+def shortfall(node_ip: str, since: float) -> str | None:
+    """A pod whose manifest we changed must be a new process: the old one answers for a while longer."""
+    changed, running = undo.paths("control-plane"), _processes()
+    for pod in _PODS:
+        manifest = Path(layout.MANIFESTS, f"{pod}.yaml")
+        written_at = manifest.stat().st_mtime if str(manifest) in changed and manifest.exists() else 0
+        if not any(process.name == pod and process.started_at > written_at for process in running):
+            if written_at:
+                with suppress(FileNotFoundError):
+                    _raise_if_crashing(pod, since)
+            return f"{pod} to start"
+    if not observe.local_etcd(node_ip).is_healthy():
+        return "etcd to be healthy"
+    for pod, port in _HEALTH_PORTS.items():
+        if not any(net.accepts_connections(address, port) for address in ("127.0.0.1", node_ip)):
+            return f"{pod} to listen"
+    return observe.api_shortfall(node_ip)

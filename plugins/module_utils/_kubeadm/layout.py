@@ -1,0 +1,59 @@
+"""Where kubeadm and we keep things on a node."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._host.net import url_host
+from .._host.systemd import UNIT_DIR
+
+API_PORT = 6443
+
+KUBEADM = "/usr/local/bin/kubeadm"
+KUBELET = "/usr/local/bin/kubelet"
+KUBECTL = "/usr/local/bin/kubectl"
+CNI_BIN = "/opt/cni/bin"
+CNI_CONFIG = "/etc/cni/net.d"
+
+KUBERNETES = "/etc/kubernetes"
+MANIFESTS = f"{KUBERNETES}/manifests"
+PKI = f"{KUBERNETES}/pki"
+CA = f"{PKI}/ca.crt"
+ADMIN_CONF = f"{KUBERNETES}/admin.conf"
+KUBELET_CONF = f"{KUBERNETES}/kubelet.conf"
+
+KUBELET_UNIT = "kubelet.service"
+KUBELET_UNIT_FILE = f"{UNIT_DIR}/{KUBELET_UNIT}"
+KUBELET_DROP_IN = f"{KUBERNETES}/kubelet.conf.d/50-slipway.conf"
+CLUSTER_CONFIG = f"{KUBERNETES}/slipway-cluster.json"
+
+# On the kubeadm-config ConfigMap: a digest of each part of the settings, as last published to the cluster.
+APPLIED_PREFIX = "slipway.k8s/applied-"
+# What kubeadm cannot change once a cluster exists.
+FIXED_KEYS = (
+    "networking.podSubnet",
+    "networking.serviceSubnet",
+    "networking.dnsDomain",
+    "clusterName",
+    "encryptionAlgorithm",
+    "caCertificateValidityPeriod",
+    "etcd.local.dataDir",
+    "etcd.local.serverCertSANs",
+    "etcd.local.peerCertSANs",
+)
+
+
+def local_url(node_ip: str) -> str:
+    return f"https://{url_host(node_ip)}:{API_PORT}"
+
+
+def local_kubectl(node_ip: str) -> list[str]:
+    """A server asks its own API: the shared endpoint may be down, or not there yet."""
+    return [KUBECTL, f"--server={local_url(node_ip)}"]
+
+
+def dig(config: Any, path: str) -> Any:
+    for key in path.split("."):
+        config = config.get(key) if isinstance(config, Mapping) else None
+    return config

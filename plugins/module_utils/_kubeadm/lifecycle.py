@@ -1,0 +1,69 @@
+"""Founding, joining and upgrading. One that was cut off is completed; no data is ever wiped to try again."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .._host.errors import SlipwayError
+from .._host.job import Job
+from .._kube.api import get, persist
+from . import cluster, layout, observe, program, wanted
+from .wanted import Document, Identity, Params
+
+
+def _ignoring(params: Params, *more: str) -> list[str]:
+    names = ["all"] if "all" in (*more, *params["ignore_preflight_errors"]) else params["ignore_preflight_errors"]
+    return [f"--ignore-preflight-errors={','.join(names)}"] if names else []
+
+
+def _resuming() -> tuple[str, ...]:
+    """Once preflight has passed, it would only stumble over our own files and ports."""
+    return ("all",) if observe.intent() and Path(layout.CA).exists() else ()
+
+
+def found(params: Params, job: Job) -> None:
+    def prepare() -> tuple[list[str], list[Document]]:
+        # What names the endpoint is made anew under the same CA, in case a wrong endpoint was the cause.
+        stale = [*Path(layout.KUBERNETES).glob("*admin.conf"), *Path(layout.PKI).glob("apiserver.*")]
+        stale += [Path(layout.KUBERNETES, f"{name}.conf") for name in ("kubelet", "controller-manager", "scheduler")]
+        for path in stale if _resuming() else ():
+            path.unlink(missing_ok=True)
+        config = [
+            wanted.init_document(Identity.of(params), taints=params["taints"]),
+            wanted.cluster_document(params["cluster_config"]),
+            wanted.proxy_document(params["proxy_config"]),
+        ]
+        return ["init", "--skip-token-print", *_ignoring(params, *_resuming())], config
+
+    program.run_to_end("found", job, prepare)
+    digests = wanted.digests(cluster_config=params["cluster_config"], proxy_config=params["proxy_config"])
+    # If an earlier run started kubeadm, its settings may have been other ones: the next wave publishes these.
+    if job.clock.memo.get("started"):
+        persist(lambda: cluster.note_applied(observe.local_api(params["node_ips"][0]), digests), job.clock)
+    program.conclude()
+
+
+def join(params: Params, job: Job) -> None:
+    def prepare() -> tuple[list[str], list[Document]]:
+        if not (params["join"] or {}).get("token"):
+            raise SlipwayError("This host is in no cluster, and was told neither to found one nor how to join.")
+        config = [wanted.join_document(params)]
+        # With its credentials the kubelet has registered, and kubeadm would refuse a name that is taken.
+        if Path(layout.KUBELET_CONF).exists() and _resuming():
+            return ["join", "phase", "control-plane-join", "all"], config
+        skip = ["--skip-phases=check-etcd"] if _resuming() else []
+        return ["join", *skip, *_ignoring(params, *_resuming())], config
+
+    program.run_to_end("join", job, prepare)
+    program.conclude()
+
+
+def upgrade(params: Params, job: Job) -> None:
+    def prepare() -> tuple[list[str], list[Document]]:
+        if params["role"] == "server":
+            stored = persist(lambda: get(observe.local_api(params["node_ips"][0]), observe.KUBEADM_CONFIG), job.clock)
+            if f"kubernetesVersion: {params['version']}\n" not in (stored or {})["data"]["ClusterConfiguration"]:
+                return ["upgrade", "apply", params["version"], "--yes", *_ignoring(params)], []
+        return ["upgrade", "node", *_ignoring(params)], []
+
+    program.run_to_end("upgrade", job, prepare)

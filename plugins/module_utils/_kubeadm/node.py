@@ -1,0 +1,94 @@
+"""Brings one host to its wanted state as a kubeadm node."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from .._host import systemd
+from .._host.converge import converge, survey
+from .._host.job import Job
+from .._host.waits import wait_for
+from .._host.wanted import differences
+from .._kube.kubectl import Kubectl
+from .._kube.nodes import probe_node
+from . import control_plane, layout, lifecycle, observe, program, wanted
+from .wanted import Identity, Params
+
+
+def _minor(version: str) -> list[str]:
+    return version.split(".")[:2]
+
+
+def _validate(params: Params) -> None:
+    config = {"kubernetesVersion": params["version"], **params["cluster_config"]}
+    program.validate(
+        [
+            wanted.init_document(Identity.of(params), taints=params["taints"]),
+            wanted.cluster_document(config),
+            wanted.kubelet_document(params),
+            wanted.proxy_document(params["proxy_config"]),
+        ]
+    )
+
+
+def _node_shortfall(params: Params, since: float) -> str | None:
+    command = layout.local_kubectl(params["node_ips"][0]) if params["role"] == "server" else [layout.KUBECTL]
+    return probe_node(
+        Kubectl(command, layout.KUBELET_CONF), params["node_name"], ready=params["wait_for_ready"], since=since
+    )
+
+
+def _first_start(params: Params, job: Job) -> None:
+    """The kubelet's files go in without a start, which is kubeadm's to make."""
+    converge(replace(wanted.kubelet(params), unit=None), job)
+    action = observe.intent() or ("found" if params["found"] else "join")
+    if job.change(f"kubeadm {'init' if action == 'found' else 'join'} as {params['node_name']}"):
+        systemd.enable(layout.KUBELET_UNIT)
+        (lifecycle.found if action == "found" else lifecycle.join)(params, job)
+
+
+def _converge_kubelet(params: Params, job: Job, *, api_answers: bool, old_version: str) -> None:
+    service = wanted.kubelet(params)
+    service = replace(service, items=(*control_plane.repointed(params, "kubelet"), *service.items))
+    one_way = _minor(old_version) != _minor(params["version"])
+    converge(
+        service,
+        job,
+        probe=lambda since: _node_shortfall(params, since) if api_answers else None,
+        irreversible="A new minor version is not taken back. Mend the cause, and run again." if one_way else "",
+    )
+
+
+def bring_up(params: Params, job: Job) -> None:
+    memo, is_server, node_ip = job.clock.memo, params["role"] == "server", params["node_ips"][0]
+    is_new = not Path(layout.CA).exists() or observe.intent() in ("found", "join")
+    has_tools = not (job.check_mode and differences(wanted.tools(params), survey(wanted.tools(params))))
+    converge(wanted.tools(params), job)
+    converge(wanted.cni_plugins(params), job)
+    if "old version" not in memo:
+        if has_tools:
+            _validate(params)
+        memo["old version"] = survey(wanted.kubelet(params)).installed_version(layout.KUBELET) or params["version"]
+        memo["api answers"] = is_new or not is_server or observe.api_shortfall(node_ip) is None
+
+    if is_new:
+        _first_start(params, job)
+        if job.check_mode:
+            if is_server:
+                converge(wanted.control_plane(params), job)
+            return
+    running = (is_server and observe.control_plane_version()) or memo["old version"]
+    upgrades = not is_new and (running != params["version"] or observe.intent() == "upgrade")
+    if upgrades and not memo.get("upgraded") and job.change(f"kubeadm upgrade to {params['version']}"):
+        lifecycle.upgrade(params, job)
+        program.conclude()
+        memo["upgraded"] = True
+
+    _converge_kubelet(params, job, api_answers=memo["api answers"], old_version=memo["old version"])
+    if is_server:
+        generate = has_tools and "control-plane activated at" not in memo
+        service = control_plane.service(params, can_generate=generate)
+        converge(service, job, probe=lambda since: control_plane.shortfall(node_ip, since))
+    if not job.check_mode:
+        wait_for(lambda: (is_server and control_plane.shortfall(node_ip, 0)) or _node_shortfall(params, 0), job.clock)

@@ -1,0 +1,106 @@
+"""A host's part in a kubeadm cluster. It reports no secret."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .._etcd.client import Etcd
+from .._host import net, state
+from .._host.errors import SlipwayError
+from .._host.files import read_text
+from .._kube.api import Ref, get
+from .._kube.kubectl import Kubectl
+from .._kube.nodes import summary
+from . import layout
+
+KUBEADM_CONFIG = Ref("v1", "ConfigMap", "kubeadm-config", "kube-system")
+
+
+def _find(pattern: str, path: str) -> str:
+    found = re.search(pattern, read_text(path) or "", re.MULTILINE)
+    return found[1] if found else ""
+
+
+def intent() -> str:
+    """The run of kubeadm that was begun and not seen to end well: found, join or upgrade."""
+    return str((state.load("intent", "kubeadm") or {}).get("action", ""))
+
+
+def server_of(kubeconfig: str) -> str:
+    return _find(r"^\s*server: (\S+)", kubeconfig)
+
+
+def cri_socket() -> str:
+    return _find(r'^containerRuntimeEndpoint: "(.*)"', layout.KUBELET_DROP_IN)
+
+
+def control_plane_version() -> str:
+    return _find(r"image: \S+:(v[^\s@]+)", f"{layout.MANIFESTS}/kube-apiserver.yaml").replace("_", "+")
+
+
+def cluster_config() -> dict[str, Any]:
+    return dict(json.loads(read_text(layout.CLUSTER_CONFIG) or "{}"))
+
+
+def local_api(node_ip: str) -> Kubectl:
+    return Kubectl(layout.local_kubectl(node_ip), layout.ADMIN_CONF)
+
+
+def local_etcd(node_ip: str) -> Etcd:
+    client = f"{layout.PKI}/etcd/healthcheck-client"
+    context = net.tls(ca=f"{layout.PKI}/etcd/ca.crt", certificate=f"{client}.crt", key=f"{client}.key")
+    return Etcd(f"https://{net.url_host(node_ip)}:2379", context)
+
+
+def api_shortfall(node_ip: str) -> str | None:
+    """With credentials, since anonymous requests can be turned off."""
+    try:
+        local_api(node_ip).run("get", "--raw=/readyz", timeout=5)
+    except SlipwayError as error:
+        failing = re.findall(r"\[-\](\S+)", error.evidence)
+        return f"the API server ({', '.join(failing[:3]) or 'it does not answer'})"
+    return None
+
+
+def _observe_server(node_ip: str) -> dict[str, Any]:
+    config = cluster_config()
+    seen: dict[str, Any] = {
+        "version": control_plane_version(),
+        "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
+        "etcd": {"running": net.accepts_connections(node_ip, 2379), "healthy": False, "members": []},
+    }
+    with suppress(OSError, SlipwayError):
+        seen["etcd"] = local_etcd(node_ip).view()
+    if api_shortfall(node_ip) is None:
+        with suppress(SlipwayError):
+            api = local_api(node_ip)
+            annotations = (get(api, KUBEADM_CONFIG) or {}).get("metadata", {}).get("annotations", {})
+            seen["applied"] = {key.removeprefix(layout.APPLIED_PREFIX): value for key, value in annotations.items()}
+            seen["nodes"] = {node["metadata"]["name"]: summary(node) for node in api.search("v1", "Node")}
+            seen["serving"] = True
+    return seen
+
+
+def observe() -> dict[str, Any]:
+    ca = read_text(layout.CA)
+    # A cluster's data is never taken for emptiness, even if its certificates are gone.
+    has_data = Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member").exists()
+    identity = hashlib.sha256(ca.encode()).hexdigest() if ca else "lost its CA" if has_data else ""
+    is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
+    unit = layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
+    seen: dict[str, Any] = {
+        "cluster": identity,
+        "role": "" if not identity else "server" if is_server else "agent",
+        "intent": intent(),
+        "node_name": _find(r"--hostname-override=(\S+)", unit),
+        "node_ips": list(filter(None, _find(r"--node-ip=(\S+)", unit).split(","))),
+        "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
+        "runtime": cri_socket() or None,
+        "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
+    }
+    return {**seen, **_observe_server(seen["node_ips"][0])} if is_server and seen["node_ips"] else seen

@@ -1,0 +1,36 @@
+"""Takes a node of ours out of service, and removes what kubeadm and its pods wrote."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .._host import cleanup, state, systemd
+from .._host.commands import run
+from .._host.job import Job
+from . import layout, observe, program
+
+
+def teardown(job: Job) -> None:
+    if "kubelet" not in state.names("owned"):
+        return
+    etcd_data = layout.dig(observe.cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd"
+    if job.change("stop the kubelet and remove every pod"):
+        for unit in (program.UNIT, layout.KUBELET_UNIT):
+            systemd.stop(unit)
+        # Without it kubeadm does not spend minutes asking an API that is going away too.
+        Path(layout.ADMIN_CONF).unlink(missing_ok=True)
+        if Path(layout.KUBEADM).exists():
+            socket = [f"--cri-socket={path}" for path in filter(None, [observe.cri_socket()])]
+            run(
+                [layout.KUBEADM, "reset", "--force", "--skip-phases=remove-etcd-member", *socket],
+                timeout=300,
+                check=False,
+            )
+        for path in (*Path(layout.CNI_CONFIG).glob("10-slipway-*"), Path(layout.CNI_BIN, "flannel")):
+            path.unlink(missing_ok=True)
+    kubeadms = (f"{etcd_data}/member", layout.PKI, layout.MANIFESTS, f"{layout.KUBERNETES}/tmp", "/var/lib/kubelet")
+    cleanup.remove_trees((*kubeadms, "/var/lib/cni", "/var/log/pods", "/var/log/containers", "/run/flannel"), job)
+    cleanup.remove_pod_network(job)
+    for path in Path(layout.KUBERNETES).glob("*.conf"):
+        if job.change(f"remove {path}"):
+            path.unlink()

@@ -1,0 +1,155 @@
+"""A kubeadm node's files, and the documents that kubeadm is given. Pure."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .._host.formats import to_unit_command, to_yaml
+from .._host.wanted import HEADER, File, Program, Service
+from .._kube.marks import parse_taint
+from . import layout
+
+Params = Mapping[str, Any]
+Document = dict[str, Any]
+
+_API_VERSION = "kubeadm.k8s.io/v1beta4"
+_CNI_PLUGINS = (
+    *("bandwidth", "bridge", "dhcp", "firewall", "host-device", "host-local", "ipvlan", "loopback", "macvlan"),
+    *("portmap", "ptp", "sbr", "static", "tuning", "vlan", "vrf"),
+)
+
+
+def release(name: str, params: Params) -> str:
+    return f"{name}-{params['cni_plugins_version' if name == 'cni-plugins' else 'version']}-{params['architecture']}"
+
+
+def tools(params: Params) -> Service:
+    paths = {"kubeadm": layout.KUBEADM, "kubectl": layout.KUBECTL}
+    return Service(
+        "kubeadm", tuple(Program(path, release(name, params), name, restarts=False) for name, path in paths.items())
+    )
+
+
+def cni_plugins(params: Params) -> Service:
+    """Other networks install their own copies of these, which then stay."""
+    source = release("cni-plugins", params)
+    plugins = (
+        Program(f"{layout.CNI_BIN}/{name}", source, name, restarts=False, only_if_absent=True) for name in _CNI_PLUGINS
+    )
+    return Service("cni-plugins", tuple(plugins))
+
+
+def kubelet_document(params: Params) -> Document:
+    return {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", **params["kubelet_config"]}
+
+
+def kubelet(params: Params) -> Service:
+    command = to_unit_command(
+        [
+            layout.KUBELET,
+            f"--bootstrap-kubeconfig={layout.KUBERNETES}/bootstrap-kubelet.conf",
+            f"--kubeconfig={layout.KUBELET_CONF}",
+            "--config=/var/lib/kubelet/config.yaml",
+            f"--config-dir={layout.KUBELET_DROP_IN.rpartition('/')[0]}",
+            f"--hostname-override={params['node_name']}",
+            f"--node-ip={','.join(params['node_ips'])}",
+        ]
+    )
+    unit = f"""{HEADER}[Unit]
+Description=kubelet, the Kubernetes node agent
+Wants=network-online.target
+After=network-online.target {params["runtime_unit"]}
+# kubeadm writes it, and then starts the kubelet.
+ConditionPathExists=/var/lib/kubelet/config.yaml
+StartLimitIntervalSec=0
+
+[Service]
+EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart={command} $KUBELET_KUBEADM_ARGS
+Restart=always
+RestartSec=3
+
+[Install]
+WantedBy=multi-user.target
+"""
+    items = (
+        Program(layout.KUBELET, release("kubelet", params), "kubelet"),
+        File(layout.KUBELET_DROP_IN, HEADER + to_yaml(kubelet_document(params)), 0o600),
+        File(layout.KUBELET_UNIT_FILE, unit),
+    )
+    return Service("kubelet", items, layout.KUBELET_UNIT)
+
+
+def control_plane(params: Params) -> Service:
+    """JSON, because nodes have no YAML parser. The manifests follow from it."""
+    text = json.dumps(cluster_document(params["cluster_config"]), indent=2, sort_keys=True)
+    return Service("control-plane", (File(layout.CLUSTER_CONFIG, f"{text}\n", 0o600),))
+
+
+def services(params: Params) -> list[Service]:
+    common = [tools(params), cni_plugins(params), kubelet(params)]
+    return [*common, control_plane(params)] if params["role"] == "server" else common
+
+
+def cluster_document(cluster_config: Params) -> Document:
+    return {**cluster_config, "apiVersion": _API_VERSION, "kind": "ClusterConfiguration"}
+
+
+def proxy_document(proxy_config: Params) -> Document:
+    return {**proxy_config, "apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
+
+
+class Identity(NamedTuple):
+    name: str
+    address: str
+    # Given, or kubeadm would look for a runtime, and fail with none or two.
+    cri_socket: str
+
+    @classmethod
+    def of(cls, params: Params) -> Identity:
+        return cls(params["node_name"], params["node_ips"][0], params["kubelet_config"]["containerRuntimeEndpoint"])
+
+
+def init_document(node: Identity, *, taints: list[str] | None = None) -> Document:
+    return {
+        "apiVersion": _API_VERSION,
+        "kind": "InitConfiguration",
+        "localAPIEndpoint": {"advertiseAddress": node.address, "bindPort": layout.API_PORT},
+        "nodeRegistration": {
+            "name": node.name,
+            "criSocket": node.cri_socket,
+            "taints": list(map(parse_taint, taints or [])),
+        },
+        # Nobody learns this token; kubeadm only insists on making one.
+        "bootstrapTokens": [{"ttl": "1m"}],
+    }
+
+
+def join_document(params: Params) -> Document:
+    init, join = init_document(Identity.of(params), taints=params["taints"]), params["join"]
+    token = {"apiServerEndpoint": params["endpoint"], "token": join["token"], "caCertHashes": [join["ca_hash"]]}
+    document = {
+        "apiVersion": _API_VERSION,
+        "kind": "JoinConfiguration",
+        "nodeRegistration": init["nodeRegistration"],
+        "discovery": {"bootstrapToken": token},
+    }
+    control = {"localAPIEndpoint": init["localAPIEndpoint"], "certificateKey": join["certificate_key"]}
+    return {**document, "controlPlane": control} if params["role"] == "server" else document
+
+
+def digests(*, cluster_config: Params, proxy_config: Params) -> dict[str, str]:
+    """One for each thing in the cluster that follows the settings. An upgrade changes the version by itself."""
+    endpoint, images = cluster_config.get("controlPlaneEndpoint"), cluster_config.get("imageRepository")
+    parts = {
+        "kubeadm": {key: value for key, value in cluster_config.items() if key != "kubernetesVersion"},
+        "endpoint": endpoint,
+        "kube-proxy": [proxy_config, cluster_config.get("proxy"), endpoint, images],
+        "coredns": [cluster_config.get("dns"), images],
+    }
+    return {
+        name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:16] for name, part in parts.items()
+    }

@@ -1,0 +1,1 @@
+"""Kernel settings, packages, swap and the firewall of a node."""

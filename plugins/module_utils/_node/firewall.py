@@ -1,0 +1,93 @@
+"""Rules in firewalld or ufw, whichever is active. A rule is kept as one line of that firewall's own words."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .._host import state
+from .._host.commands import run, which
+from .._host.files import read_text
+from .._host.job import Job
+
+_FIREWALLD_LISTS = {"port": "ports", "protocol": "protocols", "source": "sources"}
+
+
+def translate(kind: str, zone: str, *, port: str, source: str) -> list[str]:
+    """`port` is `80/tcp`, `80-90/udp`, a protocol, or empty for all traffic of `source`."""
+    numbers, _, protocol = port.rpartition("/")
+    if kind == "ufw":
+        source = re.sub(r"^([\d.]+)/32$|^(.*:.*)/128$", r"\1\2", source)
+        numbers = numbers.replace("-", ":")
+        if not port:
+            return [f"allow from {source}", f"route allow from {source}", f"route allow to {source}"]
+        if not numbers:
+            return [f"allow from {source or 'any'} proto {protocol}"]
+        return [
+            f"allow from {source} to any port {numbers} proto {protocol}" if source else f"allow {numbers}/{protocol}"
+        ]
+    if not port:
+        return [f"trusted source {source}"]
+    if not source:
+        return [f"{zone or 'default'} {'port' if numbers else 'protocol'} {port}"]
+    what = f'port port="{numbers}" protocol="{protocol}"' if numbers else f'protocol value="{protocol}"'
+    family = "ipv6" if ":" in source else "ipv4"
+    return [f'{zone or "default"} rich-rule rule family="{family}" source address="{source}" {what} accept']
+
+
+def parse_zones(listing: str, default_zone: str) -> tuple[dict[str, str], list[str]]:
+    """From `firewall-cmd --list-all-zones`: each interface's zone, and every rule."""
+    zones: dict[str, str] = {}
+    rules: list[str] = []
+    for block in re.split(r"\n(?=\S)", listing.strip()):
+        zone = block.split()[0]
+        fields = {key: value.split() for key, value in re.findall(r"^  ([\w -]+):(.*)$", block, re.MULTILINE)}
+        zones.update(dict.fromkeys(fields.get("interfaces", []), zone))
+        found = [f"{kind} {item}" for kind, key in _FIREWALLD_LISTS.items() for item in fields.get(key, [])]
+        found += [f"rich-rule {rule}" for rule in re.findall(r"^\s+(rule .*?)\s*$", block, re.MULTILINE)]
+        rules += [f"{name} {rule}" for rule in found for name in (zone, "default")[: 1 + (zone == default_zone)]]
+    return zones, rules
+
+
+def _ours() -> dict[str, str]:
+    return dict((state.load("firewall", "rules") or {}).get("rules", {}))
+
+
+def observe() -> dict[str, Any] | None:
+    if which("firewall-cmd") and not run(["systemctl", "is-active", "firewalld"], check=False).returncode:
+        default_zone = run(["firewall-cmd", "--get-default-zone"]).stdout.strip()
+        zones, rules = parse_zones(run(["firewall-cmd", "--list-all-zones"]).stdout, default_zone)
+        return {"kind": "firewalld", "zones": zones, "rules": rules, "ours": _ours()}
+    if which("ufw") and re.search("^ENABLED=yes", read_text("/etc/ufw/ufw.conf") or "", re.MULTILINE):
+        rules = re.findall(r"^ufw (.*?)(?: comment '.*')?$", run(["ufw", "show", "added"]).stdout, re.MULTILINE)
+        return {"kind": "ufw", "zones": {}, "rules": rules, "ours": _ours()}
+    return None
+
+
+def _edit(rule: str, *, add: bool) -> None:
+    words = rule.split()
+    if words[0] in ("allow", "route"):
+        at = words.index("allow")
+        run(["ufw", *words, "comment", "slipway"] if add else ["ufw", *words[:at], "delete", *words[at:]])
+        return
+    zone, kind, value = rule.split(" ", 2)
+    options = [*([] if zone == "default" else [f"--zone={zone}"]), f"--{'add' if add else 'remove'}-{kind}={value}"]
+    # Both, in place of a reload, which would drop the rules of running pods. What is observed goes last.
+    run(["firewall-cmd", "--permanent", *options])
+    run(["firewall-cmd", *options])
+
+
+def update(add: dict[str, str], remove: list[str], job: Job) -> None:
+    for rule, port in add.items():
+        if job.change(f"firewall: add {rule}"):
+            state.save("firewall", "rules", {"rules": {**_ours(), rule: port}})
+            _edit(rule, add=True)
+    for rule in remove:
+        if job.change(f"firewall: remove {rule}"):
+            _edit(rule, add=False)
+            state.save("firewall", "rules", {"rules": {key: port for key, port in _ours().items() if key != rule}})
+
+
+def teardown(job: Job) -> None:
+    if _ours() and observe():
+        update({}, list(_ours()), job)

@@ -1,0 +1,56 @@
+"""The OS's packages, by one name for each family."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .._host.commands import run
+from .._host.errors import SlipwayError
+from .._host.machine import os_family
+
+# Where a family has another name, so that one list serves a mixed cluster. None: it needs no such package.
+_NAMES: dict[str, dict[str, str | None]] = {
+    "Debian": {"container-selinux": None, "iscsi-initiator-utils": "open-iscsi", "nfs-utils": "nfs-common"},
+    "RedHat": {"conntrack": "conntrack-tools", "open-iscsi": "iscsi-initiator-utils", "nfs-common": "nfs-utils"},
+}
+
+
+def _local_names(names: Sequence[str]) -> dict[str, str | None]:
+    table = _NAMES.get(os_family(), {})
+    return {name: table.get(name, name) for name in names}
+
+
+def installed(names: Sequence[str]) -> list[str]:
+    """Those of `names` that need no installing. On another OS, that is left to its operator."""
+    family, local = os_family(), _local_names(names)
+    wanted = list(filter(None, local.values()))
+    missing: set[str] = set()
+    if family == "Debian" and wanted:
+        rows = run(["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]).stdout
+        present = " ".join(row for row in rows.splitlines() if row.startswith("installed "))
+        missing = set(wanted) - set(re.split(r"[\s,]+", present))
+    elif family == "RedHat" and wanted:
+        answer = run(["rpm", "--query", "--whatprovides", *wanted], check=False).stdout
+        missing = set(re.findall(r"no package provides (\S+)", answer))
+    return [name for name in names if local[name] not in missing]
+
+
+def install(names: Sequence[str], environment: Mapping[str, str], timeout: float) -> None:
+    wanted = list(filter(None, _local_names(names).values()))
+    # needrestart would otherwise restart services behind the roll's back.
+    env = {**environment, "DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
+    if os_family() == "Debian":
+        # One unreachable repository must not hide the others.
+        run(["apt-get", "update"], env=env, timeout=timeout, check=False)
+        command = ["apt-get", "install", "--yes", "--no-install-recommends", "--no-remove", "-oDPkg::Lock::Timeout=120"]
+    elif Path("/run/ostree-booted").exists():
+        command = ["rpm-ostree", "install", "--assumeyes", "--idempotent", "--apply-live"]
+    else:
+        command = ["dnf", "install", "--assumeyes"]
+    try:
+        run([*command, *wanted], env=env, timeout=timeout)
+    except SlipwayError as error:
+        error.remedy = "Check node_packages, the host's repositories and http_proxy; or install them beforehand."
+        raise

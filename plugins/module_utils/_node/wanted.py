@@ -1,0 +1,71 @@
+"""A node's wanted state, and what a live one lacks of it. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._host.systemd import UNIT_DIR
+from .._host.wanted import HEADER, File, Service
+from .firewall import translate
+
+# A unit, because swap comes from fstab, generators and zram alike, and none of those files is ours to edit.
+_SWAPOFF_UNIT = f"""{HEADER}[Unit]
+Description=Keep swap off for Kubernetes
+After=swap.target dphys-swapfile.service zramswap.service
+Before=kubelet.service k3s.service k3s-agent.service
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=/sbin/swapoff --all
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def services(params: Mapping[str, Any]) -> list[Service]:
+    modules = "".join(f"{name}\n" for name in params["modules"])
+    sysctls = "".join(f"{key} = {value}\n" for key, value in params["sysctls"].items())
+    kernel = Service(
+        "kernel",
+        (
+            File("/etc/modules-load.d/slipway.conf", HEADER + modules, restarts=False),
+            # After 99-sysctl.conf, where hardened images turn forwarding off.
+            File("/etc/sysctl.d/99-zz-slipway.conf", HEADER + sysctls, restarts=False),
+        ),
+    )
+    unit = "slipway-swapoff.service"
+    swapoff = Service("swapoff", (File(f"{UNIT_DIR}/{unit}", _SWAPOFF_UNIT),), unit)
+    return [kernel, swapoff] if params["swap"] == "disable" else [kernel]
+
+
+def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> dict[str, str]:
+    """Each missing rule in the firewall's own words, with the port that it is for."""
+    if not firewall:
+        return {}
+    wanted = {
+        native: rule["port"] or rule["source"]
+        for rule in params["firewall_rules"]
+        for native in translate(firewall["kind"], firewall["zones"].get(params["interface"], ""), **rule)
+    }
+    return {native: port for native, port in wanted.items() if native not in firewall["rules"]}
+
+
+def rules_to_remove(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> list[str]:
+    """A rule goes with its port, never with its source: under --limit, not every peer is known."""
+    ports = {rule["port"] or rule["source"] for rule in params["firewall_rules"]}
+    return [native for native, port in (firewall or {}).get("ours", {}).items() if port not in ports]
+
+
+def pending(params: Mapping[str, Any], live: Mapping[str, Any]) -> list[str]:
+    """What was not observed counts as lacking."""
+    return [
+        *(f"install {name}" for name in params["packages"] if name not in live["packages"]),
+        *(f"load {name}" for name in params["modules"] if name not in live["modules"]),
+        *(f"set {key}" for key, value in params["sysctls"].items() if live["sysctls"].get(key) != str(value)),
+        *(["turn swap off"] if live["swap"] and params["swap"] == "disable" else []),
+        *(f"firewall: add {rule}" for rule in rules_to_add(params, live["firewall"])),
+        *(f"firewall: remove {rule}" for rule in rules_to_remove(params, live["firewall"])),
+    ]

@@ -1,0 +1,38 @@
+"""Observe, on the host: the machine, our services, and whatever each program is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from ._containerd import observe as containerd
+from ._host import ledger, machine, net, staging
+from ._host.errors import SlipwayError
+from ._host.job import Job
+from ._kubeadm import observe as kubeadm
+from ._node import observe as node
+
+
+def _endpoint_answers(*, url: str) -> bool:
+    """A load balancer with nothing behind it accepts the connection, but gives none of these answers."""
+    return net.ask(f"{url}/version", context=net.tls(ca=None), timeout=2).status in (200, 401, 403)
+
+
+_SUBJECTS: dict[str, Callable[..., Any]] = {
+    "containerd": containerd.observe,
+    "endpoint_answers": _endpoint_answers,
+    "kubeadm": kubeadm.observe,
+    "node": node.observe,
+}
+
+
+def observe_host(params: dict[str, Any], job: Job) -> None:
+    if unknown := params["subjects"].keys() - _SUBJECTS.keys():
+        raise SlipwayError(f"There is no subject {min(unknown)}. Choose from {', '.join(_SUBJECTS)}.")
+    job.values["host"] = {
+        **machine.observe(),
+        "services": {name: asdict(survey) for name, survey in ledger.survey_all().items()},
+        "staged": staging.staged(),
+        **{name: _SUBJECTS[name](**question) for name, question in params["subjects"].items()},
+    }

@@ -1,0 +1,72 @@
+"""Drain nodes, or lift the cordon of an earlier drain."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: kube_drain
+short_description: Drain nodes, or lift the cordon of an earlier drain
+description:
+  - Runs C(kubectl drain), which honours disruption budgets. A node that was cordoned beforehand stays cordoned.
+author: The Slipway maintainers
+extends_documentation_fragment:
+  - slipway.k8s._attributes
+  - slipway.k8s._kubectl
+  - slipway.k8s._waiting
+options:
+  names:
+    description: The nodes.
+    type: list
+    elements: str
+    required: true
+  state:
+    description: V(uncordoned) lifts only a cordon that this module set.
+    type: str
+    choices: [drained, uncordoned]
+    default: drained
+  delete_emptydir_data:
+    description: Whether pods with emptyDir volumes may be evicted, and lose that data.
+    type: bool
+    default: true
+"""
+
+EXAMPLES = r"""
+- name: Empty a node
+  slipway.k8s.kube_drain:
+    kubeconfig: /etc/kubernetes/admin.conf
+    names: [worker1]
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or would be.
+  returned: always
+  type: list
+  elements: str
+"""
+
+from ..module_utils._entry import Params, run_module
+from ..module_utils._host.job import Job
+from ..module_utils._kube.kubectl import ARGUMENT_SPEC, Kubectl
+from ..module_utils._kube.upkeep import drain, set_cordon
+
+
+def ensure(params: Params, job: Job) -> None:
+    kubectl = Kubectl.from_params(params)
+    if params["state"] == "drained":
+        drain(kubectl, params["names"], job, delete_emptydir_data=params["delete_emptydir_data"])
+    else:
+        set_cordon(kubectl, params["names"], job, cordoned=False)
+
+
+def main() -> None:
+    spec = {
+        **ARGUMENT_SPEC,
+        "names": {"type": "list", "elements": "str", "required": True},
+        "state": {"choices": ["drained", "uncordoned"], "default": "drained"},
+        "delete_emptydir_data": {"type": "bool", "default": True},
+    }
+    run_module(ensure, spec, timeout=300)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Verify and unpack releases where no service reads them."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: stage_releases
+short_description: Verify and unpack releases where no service reads them
+description:
+  - The modules that install programs take them from here, so that all that can fail in a download has failed before
+    anything restarts.
+author: The Slipway maintainers
+extends_documentation_fragment:
+  - slipway.k8s._attributes
+options:
+  releases:
+    description: Files that are already on the host.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      release:
+        description: Its name, as C(NAME-VERSION-ARCHITECTURE).
+        type: str
+        required: true
+      source:
+        description: The file.
+        type: path
+        required: true
+      sha256:
+        description: The checksum that it must have.
+        type: str
+        required: true
+      member:
+        description: The program's name, if the file is one program. Without it, the file is a tar archive.
+        type: str
+"""
+
+EXAMPLES = r"""
+- name: Stage runc
+  slipway.k8s.stage_releases:
+    releases:
+      - release: runc-1.3.3-amd64
+        source: /var/tmp/runc.amd64
+        sha256: "{{ runc_sha256 }}"
+        member: runc
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or would be.
+  returned: always
+  type: list
+  elements: str
+"""
+
+from ..module_utils._entry import Params, run_module
+from ..module_utils._host.job import Job
+from ..module_utils._host.staging import stage
+
+
+def stage_all(params: Params, job: Job) -> None:
+    for release in params["releases"]:
+        stage(job, **release)
+
+
+def main() -> None:
+    release = {
+        "release": {"required": True},
+        "source": {"type": "path", "required": True},
+        "sha256": {"required": True},
+        "member": {},
+    }
+    run_module(stage_all, {"releases": {"type": "list", "elements": "dict", "required": True, "options": release}})
+
+
+if __name__ == "__main__":
+    main()
