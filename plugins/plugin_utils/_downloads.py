@@ -53,11 +53,11 @@ class Cache:
     def path_of(self, artifact: Artifact) -> Path:
         return self.directory / artifact.release / artifact.filename
 
-    def fetch(self, artifact: Artifact) -> tuple[Path, str]:
+    def fetch(self, artifact: Artifact, *, refresh: bool = False) -> tuple[Path, str]:
         """The verified file and its SHA-256. A cached one costs no request."""
         path = self.path_of(artifact)
         expected = artifact.sha256.lower() or self._published(artifact)
-        if path.is_file() and (found := sha256_of(path)) == (expected or found):
+        if not refresh and path.is_file() and (found := sha256_of(path)) == (expected or found):
             return path, found
         return path, self._download(artifact.url, path, expected)
 

@@ -6,13 +6,14 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
+
+from ._action import Action
 
 _REPORT_SECONDS = 15
 
 
-class WaitingAction(ActionBase):
+class WaitingAction(Action):
     def execute_waiting(self, module: str, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host = self._task.delegate_to or task_vars["inventory_hostname"]
         began = time.monotonic()

@@ -1,0 +1,13 @@
+---
+- name: Check the inventory and the confirmation
+  ansible.builtin.import_playbook: _check.yml
+  vars:
+    __slipway_purpose: destroy
+
+- name: Reset
+  hosts: "{{ query('slipway.k8s.plan', 'all') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Remove what slipway.k8s installed
+      slipway.k8s.host_reset:
+      become: true

@@ -1,0 +1,145 @@
+---
+# Each play gets from the plan just the hosts that have work in it. docs/architecture.md explains the order.
+- name: Check
+  ansible.builtin.import_playbook: _check.yml
+
+- name: Observe and decide
+  hosts: "{{ query('slipway.k8s.plan', 'all') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Observe and decide
+      ansible.builtin.import_role:
+        name: slipway.k8s.preflight
+        tasks_from: decide.yml
+
+- name: Stage
+  hosts: "{{ query('slipway.k8s.plan', 'stage') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: stage
+  tasks:
+    - name: Fetch
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: fetch.yml
+
+    - name: Prepare each host
+      block:
+        - name: Stage
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: on_host.yml
+      rescue:
+        - name: Go on without a worker; stop for a server
+          slipway.k8s.note_failure:
+
+- name: Found the cluster, or start its stopped servers
+  hosts: "{{ query('slipway.k8s.plan', 'first') or '!all' }}"
+  gather_facts: false
+  any_errors_fatal: true
+  vars:
+    __slipway_wave: first
+  tasks:
+    - name: Start
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: on_host.yml
+
+- name: Apply the network
+  hosts: "{{ query('slipway.k8s.plan', 'network') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: network
+  tasks:
+    - name: Apply
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: on_lead.yml
+
+- name: Roll the servers, one at a time
+  hosts: "{{ query('slipway.k8s.plan', 'servers') or '!all' }}"
+  gather_facts: false
+  serial: 1
+  vars:
+    __slipway_wave: servers
+  tasks:
+    - name: Roll
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: roll.yml
+
+- name: Publish settings, and invite new nodes
+  hosts: "{{ query('slipway.k8s.plan', 'admit') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: admit
+  tasks:
+    - name: Invite
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: on_lead.yml
+
+- name: Join servers, one at a time
+  hosts: "{{ query('slipway.k8s.plan', 'server_joins') or '!all' }}"
+  gather_facts: false
+  serial: 1
+  vars:
+    __slipway_wave: server_joins
+  tasks:
+    - name: Join
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: join_server.yml
+
+- name: Join workers
+  hosts: "{{ query('slipway.k8s.plan', 'worker_joins') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: worker_joins
+  tasks:
+    - name: Join each worker
+      block:
+        - name: Join
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: on_host.yml
+      rescue:
+        - name: Go on without this worker
+          slipway.k8s.note_failure:
+
+- name: Roll the workers, in batches
+  hosts: "{{ query('slipway.k8s.plan', 'workers') or '!all' }}"
+  gather_facts: false
+  serial: "{{ lookup('slipway.k8s.plan', 'batch') }}"
+  vars:
+    __slipway_wave: workers
+  tasks:
+    - name: Roll each worker
+      block:
+        - name: Roll
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: roll.yml
+      rescue:
+        - name: Note this worker's failure
+          slipway.k8s.note_failure:
+
+    - name: Restart no further batch after a failure
+      ansible.builtin.meta: end_play
+      when: query('slipway.k8s.plan', 'failed') | intersect(ansible_play_batch) | length > 0
+
+- name: Finish
+  hosts: "{{ query('slipway.k8s.plan', 'finish') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Finish
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: finish.yml
+
+- name: Sum up
+  hosts: "{{ query('slipway.k8s.plan', 'summary') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Sum up
+      slipway.k8s.summarise:

@@ -1,0 +1,100 @@
+"""The Check phase."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils import _report, _run
+from ..plugin_utils._action import ControllerAction, Result, say, warn
+from ..plugin_utils._check import Inventory, build_cluster, check_cluster, declared
+from ..plugin_utils._components import distribution_of, roles_for, taking_part
+from ..plugin_utils._groups import MAX_NODES, Groups
+from ..plugin_utils._options import options_of
+from ..plugin_utils._problems import Problems
+from ..plugin_utils._spec import Cluster
+from ..plugin_utils._variables import Variables
+
+
+class ActionModule(ControllerAction):
+    _VALID_ARGS = frozenset({"alone", "distribution", "purpose"})
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        _run.begin()
+        problems = Problems()
+        variables = Variables(self, task_vars)
+        purpose = self._task.args.get("purpose", "run")
+        inventory = self._read(task_vars, variables, problems)
+        cluster = build_cluster(inventory, problems) if inventory else None
+        if cluster:
+            check_cluster(cluster, problems)
+        variables.report_misspellings(problems)
+
+        own = variables.read(task_vars["inventory_hostname"], options_of("preflight"), Problems()).values
+        if purpose == "destroy":
+            _require_confirmation(cluster, problems)
+        else:
+            _report.write_report((cluster.vars if cluster else own).get("slipway_report"), cluster, problems)
+        warn(*problems.warnings.lines())
+        problems.refuse_if_any()
+        if inventory and cluster:
+            _run.put("inventory", inventory)
+            _run.put("purpose", str(purpose))
+            _run.put("warned", problems.warnings.lines())
+            _prepare_observation(cluster)
+            if purpose == "validate":
+                lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster)]
+                say("\n  Unchecked: ".join(lines))
+        return {}
+
+    def _read(self, task_vars: dict[str, Any], variables: Variables, problems: Problems) -> Inventory | None:
+        in_limit = set(map(str, task_vars["ansible_play_batch"]))
+        groups = Groups(task_vars["groups"])
+        if len(groups.nodes) > MAX_NODES:
+            problems.error(
+                f"The inventory has {len(groups.nodes)} nodes. Kubernetes allows {MAX_NODES}; split the cluster."
+            )
+            return None
+        roles: tuple[str, ...]
+        if alone := self._task.args.get("alone"):
+            layout, roles, hosts = None, (str(alone),), list(map(str, task_vars["ansible_play_batch"]))
+        else:
+            option = {"slipway_distribution": options_of("preflight")["slipway_distribution"]}
+            chosen = (variables.read(host, option, problems).values for host in groups.servers)
+            distribution = next((values["slipway_distribution"] for values in chosen if values), None)
+            layout = groups.roles(str(self._task.args.get("distribution") or distribution or "") or None, problems)
+            if layout is None:
+                return None
+            roles, hosts = roles_for(layout.distribution), list(dict.fromkeys(layout.servers + layout.agents))
+            if layout.distribution not in roles:
+                problems.error(f"{layout.distribution} clusters are not supported yet.")
+                return None
+            if in_limit.isdisjoint(hosts) and in_limit.isdisjoint(groups.members("openshift")):
+                problems.error("No host of the cluster is in this play. Check --limit.")
+        options = declared(roles)
+        given = {host: variables.read(host, options, problems) for host in hosts}
+        places = (task_vars["playbook_dir"], variables.raw(hosts[0]).get("inventory_dir"), ".")
+        return Inventory(layout, roles, given, in_limit, tuple(str(place) for place in places if place))
+
+
+def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
+    if cluster and (cluster.vars["slipway_confirm"] or "").lower() != cluster.name.lower():
+        problems.error(
+            f"This destroys {_report.headline(cluster)} and its data. "
+            f"To go ahead, repeat its name: -e slipway_confirm={cluster.name}"
+        )
+
+
+def _prepare_observation(cluster: Cluster) -> None:
+    for host in cluster.hosts.values():
+        subjects = {key: asked for part in taking_part(cluster) for key, asked in part.questions(cluster, host).items()}
+        if host.is_server and cluster.endpoint:
+            subjects["endpoint_answers"] = {"url": cluster.api_url}
+        _run.put("questions", subjects, host.name)
+    outside = [host for host in cluster.hosts.values() if not host.in_limit]
+    _run.put("hosts", [host.name for host in cluster.hosts.values() if host.in_limit], "all")
+    _run.put("hosts", [host.name for host in outside if host.is_server], "other_servers")
+    _run.put("hosts", [host.name for host in outside if not host.is_server], "other_workers")
+    for server in cluster.servers:
+        _run.put(
+            "server", (cluster.distribution, server, distribution_of(cluster).questions(cluster, server)), server.name
+        )

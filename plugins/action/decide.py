@@ -1,0 +1,81 @@
+"""The Decide phase: feeds the pure decision, and lays its plan out for the plays that follow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils import _kubeconfig, _manifests, _report, _run
+from ..plugin_utils._action import ControllerAction, Result, say, warn
+from ..plugin_utils._check import Inventory, build_cluster, declared
+from ..plugin_utils._components import distribution_of
+from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
+from ..plugin_utils._problems import Problems
+from ..plugin_utils._spec import Cluster
+from ..plugin_utils._variables import Variables
+
+
+class ActionModule(ControllerAction):
+    _VALID_ARGS: frozenset[str] = frozenset()
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        problems = Problems()
+        inventory: Inventory = _run.get("inventory")
+        observations = _run.everything("observed")
+        variables = Variables(self, task_vars)
+        facts = {
+            name: observation["seen"]["facts"] for name, observation in observations.items() if "seen" in observation
+        }
+        _render_deferred(inventory, variables, facts, problems)
+        cluster = build_cluster(inventory, problems)
+        take_observations(cluster, observations)
+        if cluster.distribution:
+            variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
+            cluster.manifests = _manifests.load(cluster, variables, problems, store=not self._task.check_mode)
+        plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
+        if cluster.lead:
+            _kubeconfig.check_destination(cluster, problems)
+
+        _report.write_report(cluster.vars["slipway_report"], cluster, problems)
+        already = _run.get("warned")
+        warn(*(line for line in problems.warnings.lines() if line not in already))
+        problems.refuse_if_any()
+        say(_report.describe_plan(cluster, plan))
+        _lay_out(cluster, plan)
+        return {}
+
+
+def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str, Any], problems: Problems) -> None:
+    waiting = {name: given for name, given in inventory.given.items() if given.deferred and name in facts}
+    variables.lend_facts(facts if waiting else {})
+    options = declared(inventory.roles)
+    for name, given in waiting.items():
+        again = variables.read(name, {variable: options[variable] for variable in given.deferred}, problems)
+        given.values.update(again.values)
+        given.deferred = again.deferred
+        for variable, reason in again.deferred.items():
+            problems.error(
+                f"{variable} cannot be rendered: {reason}. Only the network and hostname facts of hosts that answer "
+                "are at hand; gather others in an earlier play.",
+                name,
+            )
+
+
+def _lay_out(cluster: Cluster, plan: Plan) -> None:
+    for wave in WAVES:
+        _run.put("hosts", plan.hosts(wave), wave)
+    for wave, by_host in plan.steps.items():
+        for name, steps in by_host.items():
+            _run.put(f"steps {wave}", steps, name)
+    for name, artifacts in plan.artifacts.items():
+        _run.put("artifacts", artifacts, name)
+    for name, reason in plan.left_out.items():
+        _run.put("failed", reason, name)
+    _run.put("cache", cluster.cache)
+    _run.put("plan", list(plan.turns()), "turns")
+    _run.put("plan", plan.batch, "batch")
+    if cluster.lead:
+        _run.put("plan", cluster.lead.name, "lead")
+        _run.put("plan", cluster.lead.member.serving, "api_is_up")
+        _run.put("plan", {host.name: (host.intent, host.node_ip) for host in cluster.servers if host.seen}, "servers")
+        _run.put("plan", _kubeconfig.Destination.of(cluster, distribution_of(cluster).admin_kubeconfig), "kubeconfig")
+        _run.put("plan", (_report.headline(cluster), cluster.has_cni), "summary")

@@ -1,0 +1,20 @@
+"""Records a rescued failure, so that later waves leave the host out and the summary names it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils import _run
+from ..plugin_utils._action import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    _VALID_ARGS: frozenset[str] = frozenset()
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        host = task_vars["inventory_hostname"]
+        reason = str(task_vars.get("ansible_failed_result", {}).get("msg") or "A step failed; see above.")
+        _run.put("failed", reason, host)
+        if _run.get("server", host):
+            _run.put("plan", True, "halted")
+        return {}

@@ -1,0 +1,49 @@
+"""The Observe phase, and the gate's fresh look at etcd: one execution on one host."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ..module_utils._host.errors import SlipwayError, last_lines
+from ..plugin_utils import _run
+from ..plugin_utils._action import Action, Result, reaching_host, warn
+from ..plugin_utils._components import named
+
+
+class ActionModule(Action):
+    _VALID_ARGS = frozenset({"host", "again"})
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        name = str(self._task.args.get("host", task_vars["inventory_hostname"]))
+        server = _run.get("server", name)
+        again = self._task.args.get("again")
+        try:
+            result = self._ask(server[2] if again else _run.get("questions", name), task_vars)
+            observation = {"seen": result["host"]}
+        except SlipwayError as error:
+            result, observation = {}, {"unknown": str(error)}
+            warn(f"{name}: {error}")
+        if not again:
+            _run.put("observed", observation, name)
+        if server:
+            distribution, host, _ = server
+            host.seen = observation.get("seen", {})
+            _run.put("membership", named(distribution).membership(host) if host.seen else None, name)
+        # The interpreter that Ansible has discovered, so that it need not look again.
+        return {"ansible_facts": result["ansible_facts"]} if "ansible_facts" in result else {}
+
+    def _ask(self, subjects: dict[str, Any], task_vars: dict[str, Any]) -> Result:
+        began = time.time()
+        with reaching_host():
+            result: Result = self._execute_module("slipway.k8s.host_info", {"subjects": subjects}, task_vars=task_vars)
+        if result.get("failed"):
+            raise SlipwayError(
+                f"It cannot be observed: {result.get('msg')}",
+                evidence=last_lines(result.get("module_stderr") or "", 3),
+                remedy="A node needs systemd, iproute2, Python 3.9 or later, and root through become.",
+            )
+        # The host read its clock somewhere between our two readings: only what lies outside them is an offset.
+        theirs = result["host"].pop("time")
+        result["host"]["clock_offset"] = theirs - min(max(theirs, began), time.time())
+        return result

@@ -1,0 +1,85 @@
+"""Runs the module calls that the plan has for this host in one wave."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils._host.errors import SlipwayError
+from ..module_utils._kube.api import Ref
+from ..module_utils._kube.objects import shown
+from ..plugin_utils import _run
+from ..plugin_utils._action import Result, reaching_host
+from ..plugin_utils._component import ForSurvivors, Secret, Step
+from ..plugin_utils._decide import LEAD_WAVES
+from ..plugin_utils._downloads import Artifact
+from ..plugin_utils._waiting import WaitingAction
+
+
+class ActionModule(WaitingAction):
+    _VALID_ARGS = frozenset({"wave"})
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        wave, host = str(self._task.args["wave"]), task_vars["inventory_hostname"]
+        steps: list[Step] = _run.get(f"steps {wave}", host, [])
+        total: Result = {"changes": [], "diff": []}
+        try:
+            with reaching_host():
+                if wave == "stage" and (artifacts := _run.get("artifacts", host)):
+                    self._add(total, self._stage(artifacts, task_vars))
+                for step in steps:
+                    imagined = self._task.check_mode and wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
+                    self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
+        except SlipwayError as error:
+            total.update(failed=True, msg=str(error))
+        return {**total, "changed": bool(total["changes"])}
+
+    @staticmethod
+    def _add(total: Result, result: Result) -> None:
+        total["changes"] += result.get("changes", [])
+        total["diff"] += result.get("diff", [])
+        for key in ("warnings", "deprecations"):
+            if result.get(key):
+                total[key] = [*total.get(key, []), *result[key]]
+        if result.get("failed"):
+            raise SlipwayError(str(result.get("msg")), evidence=result.get("module_stderr") or "")
+
+    def _execute(self, step: Step, task_vars: dict[str, Any]) -> Result:
+        module, args = f"slipway.k8s.{step.module}", _resolved(step.args)
+        with self.discreetly():
+            if "timeout" in args:
+                result = self.execute_waiting(module, args, task_vars)
+            else:
+                result = self._execute_module(module, args, task_vars=task_vars)
+        for name, value in (result.pop("secrets", None) or {}).items():
+            _run.put("secrets", value, name)
+        return result
+
+    def _stage(self, artifacts: list[Artifact], task_vars: dict[str, Any]) -> Result:
+        if self._task.check_mode:
+            return {"changes": [f"stage {artifact.release}" for artifact in artifacts]}
+        fetched = _run.get("fetched")
+        directory = self._connection._shell.tmpdir or self._make_tmp_path()
+        releases = []
+        for artifact in artifacts:
+            path, sha256 = fetched[artifact.release]
+            source = self._transfer_file(str(path), self._connection._shell.join_path(directory, artifact.release))
+            releases.append(
+                {"release": artifact.release, "source": source, "sha256": sha256, "member": artifact.member}
+            )
+        result: Result = self._execute_module("slipway.k8s.stage_releases", {"releases": releases}, task_vars=task_vars)
+        return result
+
+
+def _resolved(value: Any) -> Any:
+    if isinstance(value, Secret):
+        return _run.get("secrets", value.name)
+    if isinstance(value, ForSurvivors):
+        failed = _run.everything("failed")
+        return [item for host, item in value.by_host.items() if host not in failed]
+    return {key: _resolved(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def _preview(step: Step) -> Result:
+    """With no API to ask, a step can only say what it would do."""
+    diffs = [{"after_header": f"create {Ref.of(item)}", "before": "", "after": shown(item)} for item in step.creates]
+    return {"changes": list(step.reasons), "diff": diffs or [{"prepared": reason} for reason in step.reasons]}

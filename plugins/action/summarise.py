@@ -1,0 +1,35 @@
+"""The end of a run: fails for each host that was left behind, or says what to type next."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Any
+
+from ..module_utils._host.errors import SlipwayError
+from ..plugin_utils import _run
+from ..plugin_utils._action import ControllerAction, Result, say
+
+
+class ActionModule(ControllerAction):
+    _VALID_ARGS: frozenset[str] = frozenset()
+
+    def perform(self, task_vars: dict[str, Any]) -> Result:
+        host = task_vars["inventory_hostname"]
+        if reason := _run.get("failed", host):
+            raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
+        if host in _run.hosts("finish") and _run.get("purpose") == "run":
+            say(self._summary())
+        return {}
+
+    def _summary(self) -> str:
+        headline, has_cni = _run.get("plan", "summary")
+        if self._task.check_mode:
+            return f"{headline}: nothing was changed. Run without --check to carry out the plan."
+        state = "Ready" if has_cni else "registered, and will be Ready once you add a CNI"
+        whole = not (_run.everything("failed") or _run.hosts("other_servers") or _run.get("hosts", "other_workers"))
+        destination = _run.get("plan", "kubeconfig")
+        return (
+            f"{headline} answers at {destination.server}. Every {'node' if whole else 'node that this run reached'} "
+            f"is {state}. Next:\n"
+            f"  kubectl --kubeconfig {shlex.quote(str(destination.path))} --context {destination.context} get nodes"
+        )

@@ -1,0 +1,48 @@
+"""Gives each play the hosts that have work in it."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: plan
+short_description: Read the plan of the current run
+description:
+  - Used by the collection's own playbooks, after their Check and Decide phases. It is not meant for other playbooks.
+author: The Slipway maintainers
+options:
+  _terms:
+    description:
+      - A wave or a group of hosts; V(lead), V(batch) or V(turns); or V(witnesses) followed by a server.
+    type: list
+    elements: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Restart workers
+  hosts: "{{ query('slipway.k8s.plan', 'workers') or '!all' }}"
+  serial: "{{ lookup('slipway.k8s.plan', 'batch') }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: Host names, or the one value that was asked for.
+  type: list
+"""
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils import _run
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
+        topic = str(terms[0])
+        if topic == "witnesses":
+            return _run.witnesses(str(terms[1]))
+        if topic == "turns":
+            return [{"wave": wave, "hosts": hosts} for wave, hosts in _run.get("plan", topic, [])]
+        if topic in ("lead", "batch"):
+            return [_run.get("plan", topic, 1)]
+        return _run.hosts(topic)

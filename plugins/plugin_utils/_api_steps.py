@@ -1,0 +1,94 @@
+"""The steps that run on the lead server, against its API."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..module_utils._kube.api import Object
+from ..module_utils._kube.marks import node_patch
+from ._component import ApiWave, ForSurvivors, Step, api_step
+from ._components import distribution_of, of_roles, taking_part
+from ._marks import user_labels
+from ._spec import Cluster, Host
+
+
+def drain(cluster: Cluster, host: Host) -> Step:
+    return api_step(
+        cluster,
+        "kube_drain",
+        f"drain {host.node_name}",
+        names=[host.node_name],
+        timeout=host.vars["slipway_drain_timeout"],
+        delete_emptydir_data=host.vars["slipway_drain_delete_emptydir"],
+    )
+
+
+def uncordon(cluster: Cluster, *hosts: Host) -> Step:
+    names = ForSurvivors({host.name: host.node_name for host in hosts})
+    return api_step(cluster, "kube_drain", "lift our cordon", names=names, state="uncordoned")
+
+
+def _applying(cluster: Cluster, objects: list[Object], reason: str) -> list[Step]:
+    step = api_step(cluster, "kube_objects", reason, objects=objects)
+    return [replace(step, creates=objects)] if objects else []
+
+
+def _marking(cluster: Cluster, hosts: list[Host]) -> list[Step]:
+    distribution = distribution_of(cluster)
+    pending = {}
+    for host in hosts:
+        labels = {**distribution.labels(cluster, host), **user_labels(host)}
+        taints = [*distribution.taints(cluster, host), *host.vars["slipway_node_taints"]]
+        node = cluster.nodes.get(host.node_name) if host.intent == "keep" else None
+        if node_patch(node["marks"], labels, taints) if node else labels or taints:
+            pending[host.name] = {"name": host.node_name, "labels": labels, "taints": taints}
+    step = api_step(cluster, "kube_node_marks", "label and taint nodes", nodes=ForSurvivors(pending))
+    return [step] if pending else []
+
+
+def for_addons(cluster: Cluster) -> dict[ApiWave, list[Step]]:
+    """The addons role, alone."""
+    (addons,) = of_roles(["addons"])
+    objects = addons.objects(cluster, network=True) + addons.objects(cluster, network=False)
+    return {"finish": [*_applying(cluster, objects, "apply the add-ons"), *addons.api_steps(cluster, "finish")]}
+
+
+def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
+    """`rolls` says whether any node will start or restart, and so wait to be Ready."""
+    parts = taking_part(cluster)
+    hosts = [host for host in cluster.hosts.values() if host.intent]
+
+    def from_parts(wave: ApiWave) -> list[Step]:
+        return [step for part in parts for step in part.api_steps(cluster, wave) if step.reasons]
+
+    network = [item for part in parts for item in part.objects(cluster, network=True)]
+    addons = [item for part in parts for item in part.objects(cluster, network=False)]
+    stale = [host.node_name for host in hosts if host.intent == "replace"]
+    stubs = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}} for name in stale]
+    # A run that was cut off after a restart leaves our cordon with nothing else to do.
+    cordoned = [host for host in hosts if cluster.nodes.get(host.node_name, {}).get("cordoned_by_us")]
+    return {
+        "network": [*_applying(cluster, network if rolls else [], "apply the network"), *from_parts("network")],
+        "admit": [
+            *(
+                [api_step(cluster, "kube_objects", "delete stale Nodes", objects=stubs, state="absent")]
+                if stubs
+                else []
+            ),
+            *from_parts("admit"),
+        ],
+        "finish": [
+            *([uncordon(cluster, *cordoned)] if cordoned else []),
+            *_marking(cluster, hosts),
+            *_applying(cluster, addons if rolls else network + addons, "apply the add-ons"),
+            *from_parts("finish"),
+            api_step(
+                cluster,
+                "kube_health",
+                "wait for every node",
+                nodes=ForSurvivors({host.name: host.node_name for host in hosts}),
+                ready=cluster.has_cni,
+                endpoint=cluster.api_url,
+            ),
+        ],
+    }

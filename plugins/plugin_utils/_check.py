@@ -1,0 +1,119 @@
+"""Check: the inventory becomes one typed cluster, and every problem with it is found at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _addresses
+from ._components import distribution_of, of_roles, taking_part
+from ._groups import Roles
+from ._marks import check_marks
+from ._options import Option, options_of
+from ._problems import Problems
+from ._spec import Cluster, Host
+from ._variables import Given
+
+_CLUSTER_WIDE = (
+    "slipway_cluster_name",
+    "slipway_api_endpoint",
+    "slipway_kubeconfig",
+    "slipway_artifacts",
+    "slipway_offline",
+    "slipway_report",
+    "slipway_confirm",
+    "slipway_batch",
+)
+
+
+@dataclass
+class Inventory:
+    """All that Check reads from Ansible. Decide builds the cluster from it again, once facts have completed it."""
+
+    # None when a role runs alone, on whichever hosts the play has.
+    layout: Roles | None
+    roles: tuple[str, ...]
+    given: dict[str, Given]
+    in_limit: Collection[str]
+    search_path: tuple[str, ...] = ()
+
+
+def declared(roles: Collection[str]) -> dict[str, Option]:
+    options = {name: option for role in ("preflight", *roles) for name, option in options_of(role).items()}
+    return {**options, "ansible_host": {"type": "str"}}
+
+
+def _shared_values(inventory: Inventory, problems: Problems) -> dict[str, Any]:
+    shared = {}
+    for name in (*_CLUSTER_WIDE, *(name for part in of_roles(inventory.roles) for name in part.cluster_wide)):
+        setters = [(host, given.values[name]) for host, given in inventory.given.items() if name in given.values]
+        if setters:
+            first, shared[name] = setters[0]
+            if differing := [host for host, value in setters if value != shared[name]]:
+                problems.error(f"{name} differs from that of {first}. Set it once, for the whole cluster.", *differing)
+    return shared
+
+
+def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
+    layout = inventory.layout
+    defaults = {name: option.get("default") for name, option in declared(inventory.roles).items()}
+    shared = _shared_values(inventory, problems)
+    servers, agents = (set(layout.servers), set(layout.agents)) if layout else (set(), set())
+    hosts = {}
+    for name, given in inventory.given.items():
+        host = hosts[name] = Host(
+            name,
+            role="server" if name in servers else "agent" if name in agents else "",
+            vars={**defaults, **given.values, **shared},
+            deferred=given.deferred,
+            worker=name in agents,
+            in_limit=name in inventory.in_limit,
+            reached_at=_addresses.as_address(given.values.get("ansible_host", name)),
+        )
+        _addresses.read_identity(host, problems)
+    variables = next(iter(hosts.values())).vars
+    return Cluster(layout.distribution if layout else "", hosts, variables, inventory.roles, inventory.search_path)
+
+
+def check_cluster(cluster: Cluster, problems: Problems) -> None:
+    """Completes the cluster with what is known so far, and checks it."""
+    if cluster.distribution:
+        distribution_of(cluster).describe(cluster, problems)
+        for host in cluster.hosts.values():
+            _addresses.complete_identity(cluster, host, problems)
+        _addresses.choose_endpoint(cluster, problems)
+        _addresses.check_addresses(cluster, problems)
+        if len(cluster.servers) % 2 == 0:
+            problems.warn(
+                f"{len(cluster.servers)} servers survive no more failures than {len(cluster.servers) - 1}. "
+                "Use an odd number."
+            )
+    _check_settings(cluster.vars, problems)
+    for host in cluster.hosts.values():
+        _check_host_settings(host, problems)
+        check_marks(host, problems)
+    for part in taking_part(cluster):
+        part.check(cluster, problems)
+
+
+def _check_settings(variables: Mapping[str, Any], problems: Problems) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", variables["slipway_cluster_name"], re.ASCII):
+        problems.error("slipway_cluster_name may hold only letters, digits, dots, hyphens and underscores; 63 at most.")
+    if not re.fullmatch(r"[1-9]\d*|([1-9]\d?|100) *%", variables["slipway_batch"], re.ASCII):
+        problems.error(
+            f"slipway_batch {variables['slipway_batch']!r} must be a number of workers, or a share like 20%."
+        )
+
+
+def _check_host_settings(host: Host, problems: Problems) -> None:
+    for name in ("slipway_timeout", "slipway_drain_timeout"):
+        if host.vars[name] < 1:
+            problems.error(f"{name} must be at least 1 second.", host.name)
+    for name in ("http_proxy", "https_proxy"):
+        if re.search(r"\s", host.vars[name] or ""):
+            problems.error(f"{name} holds a space or a line break. Write it as http://proxy:3128.", host.name)
+    for release, digest in host.vars["slipway_checksums"].items():
+        if not re.fullmatch(r"[0-9a-fA-F]{64}", str(digest).strip()):
+            problems.error(f"slipway_checksums[{release}] must be the 64 hex digits of a SHA-256.", host.name)

@@ -1,0 +1,169 @@
+"""What the phases ask of each program. They know nothing else about it."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..module_utils._host.wanted import Service, differences
+from ..module_utils._kube.api import Object
+from ._downloads import Artifact
+from ._problems import Problems
+from ._spec import Cluster, Host, Membership
+
+# When steps run on the lead server: once its API answers; between the servers' restarts and the joins; at the end.
+ApiWave = Literal["network", "admit", "finish"]
+
+
+@dataclass(frozen=True)
+class Secret:
+    """In a step's arguments: a value that an earlier step returned under `secrets`. None if none did."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class ForSurvivors:
+    """In a step's arguments: the list of these items, less those of hosts that have failed by then."""
+
+    by_host: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One module call. A module that waits must be given its `timeout`, and then shows progress."""
+
+    module: str
+    args: dict[str, Any]
+    # Why the step must run. A host's step that has no reason is left out.
+    reasons: Sequence[str]
+    # On a member: it interrupts the node, so it passes the gate; and whether its pods must leave first.
+    restarts: bool = False
+    drains: bool = False
+    # On a member: no service can notice it, so it need not wait for the roll.
+    harmless: bool = False
+    artifacts: Sequence[Artifact] = ()
+    # What an API step would create, for check mode on a cluster that does not exist yet.
+    creates: Sequence[Object] = ()
+
+
+def converging(
+    module: str,
+    args: dict[str, Any],
+    host: Host,
+    services: Iterable[Service],
+    *,
+    artifacts: Iterable[Artifact] = (),
+    also: Sequence[str] = (),
+    drains: bool = False,
+) -> Step:
+    """The step for a module that converges `services`. `also` gives further reasons, which need a restart."""
+    found = {service.name: differences(service, host.survey(service.name)) for service in services}
+    releases = {release for each in found.values() for release in each.releases}
+    return Step(
+        module,
+        args,
+        reasons=[*also, *(f"{name}: {reason}" for name, each in found.items() for reason in each.reasons)],
+        restarts=bool(also) or any(each.restart for each in found.values()),
+        drains=drains,
+        artifacts=[artifact for artifact in artifacts if artifact.release in releases],
+    )
+
+
+def api_step(cluster: Cluster, module: str, reason: str, **args: Any) -> Step:
+    """The step for a module that reaches the API through the lead's kubectl."""
+    return Step(module, {**cluster.api_access, "timeout": cluster.vars["slipway_timeout"], **args}, [reason])
+
+
+def retiring(host: Host, *services: str) -> list[Step]:
+    """The step that removes services which the inventory no longer wants, if the host has any."""
+    present = [name for name in services if name in host.seen["services"]]
+    return [Step("host_reset", {"services": present}, [f"remove {name}" for name in present], restarts=True)]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a program needs of its host. The node role provides it, and Decide checks the rest."""
+
+    packages: Sequence[str] = ()
+    modules: Sequence[str] = ()
+    sysctls: Mapping[str, str] = field(default_factory=dict)
+    # Opened in the firewall, as `6443/tcp`, `30000-32767/udp` or a protocol like `vrrp`: to all; to the nodes' subnets.
+    public_ports: Sequence[str] = ()
+    peer_ports: Sequence[str] = ()
+    # Minimums for a new host.
+    free_tcp_ports: Sequence[int] = ()
+    memory_mib: int = 0
+    disk_mib: int = 0
+    cgroup_controllers: Sequence[str] = ()
+    architectures: Sequence[str] = ()
+
+
+class Component:
+    """A role's part in each phase. Every method is pure."""
+
+    role: str
+    distributions: Sequence[str] = ("k3s", "kubeadm")
+    # Variables that need be set for only some hosts, and then hold for all.
+    cluster_wide: Sequence[str] = ()
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        """The inventory alone. Runs in Check, and again in Decide, when the values that need facts are known."""
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        """The `subjects` of host_info. Each answer arrives in `host.seen` under the same key."""
+        return {}
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        """Also asked before Observe, for the packages, modules and sysctls to look at."""
+        return Needs()
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        """Whatever the observations rule out. By now each host that will be worked on has its `intent`."""
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        return []
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        return []
+
+    def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
+        """Applied server-side in Finish. Those of the `network` also go in before anything waits for Ready."""
+        return []
+
+    def report(self, cluster: Cluster) -> dict[str, Any]:
+        """Further keys of slipway_report."""
+        return {}
+
+
+class Distribution(Component, abc.ABC):
+    """The component that makes a host a node. Its steps found, join or keep, as `host.intent` says."""
+
+    # A kubeconfig on every server that is cluster-admin.
+    admin_kubeconfig: str
+
+    @abc.abstractmethod
+    def describe(self, cluster: Cluster, problems: Problems) -> None:
+        """Fill in the cluster's version, ranges and the like. Runs before every `check`, with members if observed."""
+
+    @abc.abstractmethod
+    def membership(self, host: Host) -> Membership:
+        """From `host.seen`. The gate asks its `questions` again, and reads only `etcd` from the result."""
+
+    @abc.abstractmethod
+    def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:
+        """The `kubectl` and `kubeconfig` options with which a module on `server` reaches that server's own API."""
+
+    @abc.abstractmethod
+    def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        """All that the host would be given, for the report. It must work before Observe too."""
+
+    def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
+        """Beside the user's. None takes away a label that the distribution sets by itself."""
+        return {}
+
+    def taints(self, cluster: Cluster, host: Host) -> list[str]:
+        """Beside the user's, in kubectl's syntax: a trailing `-` takes one away."""
+        return []

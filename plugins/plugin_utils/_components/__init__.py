@@ -1,0 +1,39 @@
+"""One component for each role, in the order in which their steps run on a host."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._component import Component, Distribution
+from .._spec import Cluster
+from .addons import Addons
+from .containerd import Containerd
+from .kubeadm import Kubeadm
+from .node import Node
+
+_AFTER_NODE: list[Component] = [
+    Containerd(),
+    Kubeadm(),
+    Addons(),
+]
+ALL: list[Component] = [Node(_AFTER_NODE), *_AFTER_NODE]
+
+
+def roles_for(distribution: str) -> tuple[str, ...]:
+    return tuple(part.role for part in ALL if distribution in part.distributions)
+
+
+def of_roles(roles: Collection[str]) -> list[Component]:
+    return [part for part in ALL if part.role in roles]
+
+
+def taking_part(cluster: Cluster) -> list[Component]:
+    return of_roles(cluster.roles)
+
+
+def named(distribution: str) -> Distribution:
+    return next(part for part in ALL if isinstance(part, Distribution) and part.role == distribution)
+
+
+def distribution_of(cluster: Cluster) -> Distribution:
+    return named(cluster.distribution)

@@ -1,0 +1,88 @@
+"""containerd and runc, from their makers' releases."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._containerd import wanted
+from .._component import Component, Needs, Step, converging
+from .._problems import Problems
+from .._proxy import proxy_environment
+from .._spec import Cluster, Host, Version
+from .._versions import parse_version
+
+DEFAULT_VERSIONS = {"containerd_version": "1.7.29", "containerd_runc_version": "1.3.3"}
+_PROGRAMS = {"containerd_version": wanted.CONTAINERD, "containerd_runc_version": wanted.RUNC}
+
+
+def _applies(host: Host) -> bool:
+    return bool(host.vars.get("kubeadm_runtime", "containerd") == "containerd" and host.vars["containerd_install"])
+
+
+def _version(host: Host, variable: str) -> str:
+    text = host.vars[variable] or host.survey("containerd").installed_version(_PROGRAMS[variable])
+    return str(Version.parse(text or DEFAULT_VERSIONS[variable])).lstrip("v")
+
+
+class Containerd(Component):
+    role = "containerd"
+    distributions = ("kubeadm",)
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        for host in filter(_applies, cluster.hosts.values()):
+            for variable, oldest in (
+                ("containerd_version", Version(1, 7, 0)),
+                ("containerd_runc_version", Version(1, 1, 0)),
+            ):
+                version = parse_version(variable, host.vars[variable], problems, host.name)
+                if version and version < oldest:
+                    problems.error(f"{variable} {version} is too old. Use {oldest} or later.", host.name)
+            if host.vars["containerd_config"].get("version", 2) not in (2, "2"):
+                problems.error("containerd_config is merged into a version 2 file. Use that version's keys.", host.name)
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        return {"containerd": {"image_archives": host.vars["containerd_image_archives"]}} if _applies(host) else {}
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        return Needs(disk_mib=1024, architectures=("amd64", "arm64")) if _applies(host) else Needs()
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        for host in filter(_applies, cluster.hosts.values()):
+            if host.intent and host.seen["containerd"]["unit_exists"] and "containerd" not in host.seen["services"]:
+                problems.error(
+                    "has a containerd that is not ours, perhaps Docker's. Remove it; or turn on its CRI plugin and "
+                    "systemd cgroups, and set containerd_install: false.",
+                    host.name,
+                )
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if not _applies(host):
+            return []
+        version, runc, arch = (
+            _version(host, "containerd_version"),
+            _version(host, "containerd_runc_version"),
+            host.architecture,
+        )
+        args = {
+            "version": version,
+            "runc_version": runc,
+            "architecture": arch,
+            "pause_image": cluster.pause_image or None,
+            "config": host.vars["containerd_config"],
+            "environment": proxy_environment(cluster, host),
+            "image_archives": host.vars["containerd_image_archives"],
+            "timeout": host.vars["slipway_timeout"],
+        }
+        releases = wanted.releases(args)
+        archive = (
+            f"{host.vars['containerd_download_url'].rstrip('/')}/v{version}/containerd-{version}-linux-{arch}.tar.gz"
+        )
+        runc_base = f"{host.vars['containerd_runc_download_url'].rstrip('/')}/v{runc}"
+        artifacts = [
+            host.artifact(releases["containerd"], archive, f"{archive}.sha256sum"),
+            host.artifact(releases["runc"], f"{runc_base}/runc.{arch}", f"{runc_base}/runc.sha256sum", "runc"),
+        ]
+        step = converging("containerd_service", args, host, [wanted.service(args)], artifacts=artifacts)
+        imports = [f"import {path}" for path in host.seen["containerd"]["archives_to_import"]]
+        return [replace(step, reasons=[*step.reasons, *imports])]

@@ -1,0 +1,169 @@
+"""kubeadm's part in each phase."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils._kube.api import Object
+from ....module_utils._kubeadm import layout
+from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
+from ..._component import ApiWave, Distribution, Needs, Step
+from ..._manifests import marks_a_cni
+from ..._problems import Problems
+from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
+from ..._versions import check_version_change, parse_version, running_version
+from . import cni, settings, steps
+
+DEFAULT_VERSION = Version(1, 34, 3)
+# The first with the v1beta4 configuration.
+_OLDEST_VERSION = Version(1, 31, 0)
+_CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
+_VARIABLE_OF = {
+    "networking.podSubnet": "kubeadm_pod_cidr",
+    "networking.serviceSubnet": "kubeadm_service_cidr",
+    "networking.dnsDomain": "kubeadm_dns_domain",
+}
+
+
+class Kubeadm(Distribution):
+    role = "kubeadm"
+    distributions = ("kubeadm",)
+    admin_kubeconfig = layout.ADMIN_CONF
+    cluster_wide = (
+        "kubeadm_version",
+        "kubeadm_cni",
+        "kubeadm_pod_cidr",
+        "kubeadm_service_cidr",
+        "kubeadm_dns_domain",
+        "kubeadm_image_repository",
+        "kubeadm_cluster_config",
+        "kubeadm_proxy_config",
+        "kubeadm_flannel_version",
+        "kubeadm_flannel_repository",
+    )
+
+    def describe(self, cluster: Cluster, problems: Problems) -> None:
+        given = parse_version("kubeadm_version", cluster.vars["kubeadm_version"], problems)
+        cluster.version = given or running_version(cluster) or DEFAULT_VERSION
+        cluster.pod_ranges = parse_ranges("kubeadm_pod_cidr", cluster.vars["kubeadm_pod_cidr"], problems)
+        cluster.service_ranges = parse_ranges("kubeadm_service_cidr", cluster.vars["kubeadm_service_cidr"], problems)
+        cluster.domain = cluster.vars["kubeadm_dns_domain"].lower().rstrip(".")
+        cluster.has_cni = settings.cni_of(cluster) != "none" or marks_a_cni(cluster)
+        pause = "3.10" if cluster.version.minor < 34 else "3.10.1"
+        cluster.pause_image = f"{cluster.vars['kubeadm_image_repository'].rstrip('/')}/pause:{pause}"
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        settings.check(cluster, problems)
+        if cluster.version and (cluster.version < _OLDEST_VERSION or "k3s" in cluster.version.suffix):
+            problems.error(f"kubeadm_version {cluster.version} is not supported. Use {_OLDEST_VERSION} or later.")
+        if not DNS_NAME.fullmatch(cluster.domain):
+            problems.error(f"kubeadm_dns_domain {cluster.domain!r} is not a domain name.")
+        if settings.cni_of(cluster) != "none" and marks_a_cni(cluster):
+            problems.error("kubeadm_cni and an entry of slipway_manifests both give a CNI. Remove one.")
+        if not any(host.worker for host in cluster.hosts.values()):
+            problems.warn("No node takes workloads. Add workers, or list the control planes in kube_node too.")
+        for pods in cluster.pod_ranges:
+            sized = "node-cidr-mask-size" in str(cluster.vars["kubeadm_cluster_config"])
+            if pods.version == 4 and not sized and pods.num_addresses // 256 < len(cluster.hosts):
+                problems.error(f"kubeadm_pod_cidr {pods} lacks a /24 for each of {len(cluster.hosts)} nodes. Widen it.")
+        for host in cluster.hosts.values():
+            parse_version("kubeadm_cni_plugins_version", host.vars["kubeadm_cni_plugins_version"], problems, host.name)
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        return {"kubeadm": {}}
+
+    def membership(self, host: Host) -> Membership:
+        seen = host.seen["kubeadm"]
+        etcd = seen.get("etcd")
+        version = seen.get("version") or host.survey("kubelet").installed_version(layout.KUBELET)
+        return Membership(
+            cluster=seen["cluster"],
+            role=seen["role"],
+            unfinished=seen["intent"] if seen["intent"] in ("found", "join") else "",
+            node_name=seen["node_name"],
+            node_ips=tuple(seen["node_ips"]),
+            version=Version.parse(version) if version and seen["cluster"] else None,
+            endpoint=parse_endpoint(seen["server"], layout.API_PORT) if seen["server"] else None,
+            serving=seen.get("serving", False),
+            etcd=EtcdView(etcd["running"], etcd["healthy"], tuple(EtcdMember(**each) for each in etcd["members"]))
+            if etcd
+            else None,
+            nodes=seen.get("nodes"),
+        )
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        flannel = ["8472/udp"] if settings.cni_of(cluster) == "flannel" else []
+        return Needs(
+            packages=["conntrack"],
+            public_ports=[
+                "30000-32767/tcp",
+                "30000-32767/udp",
+                *([f"{layout.API_PORT}/tcp"] if host.is_server else []),
+            ],
+            peer_ports=["10250/tcp", *flannel, *(["2379-2380/tcp"] if host.is_server else [])],
+            free_tcp_ports=[10250, *([layout.API_PORT, 2379, 2380, 10257, 10259] if host.is_server else [])],
+            # For a server, kubeadm's own minimum.
+            memory_mib=1700 if host.is_server else 512,
+            disk_mib=3072 if host.is_server else 1024,
+            cgroup_controllers=("cpu", "cpuset", "memory", "pids"),
+            architectures=("amd64", "arm64"),
+        )
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        check_version_change(cluster, "kubeadm_version", problems)
+        config, network = settings.cluster_config(cluster), settings.cni_of(cluster)
+        for host in cluster.hosts.values():
+            if not host.member.cluster:
+                continue
+            seen = host.seen["kubeadm"]
+            if "kubelet" not in host.seen["services"]:
+                problems.error(
+                    "was set up by another tool, and adopting such a node is not supported yet. Reset it with that "
+                    "tool, or take it out of the inventory.",
+                    host.name,
+                )
+                continue
+            for key, value in seen.get("fixed", {}).items():
+                if layout.dig(config, key) != value:
+                    problems.error(
+                        f"{_VARIABLE_OF.get(key, f'kubeadm_cluster_config.{key}')} is {value or 'unset'} in this "
+                        "cluster, and kubeadm cannot change it. Set it back, or build a new cluster."
+                    )
+            for name, conflist in cni.CONFLISTS.items():
+                if conflist in seen["networks"] and name != network:
+                    problems.error(
+                        f"kubeadm_cni is {name} in this cluster, and cannot change under running pods. Set it back."
+                    )
+            if seen["runtime"] not in (None, settings.kubelet_config(host)["containerRuntimeEndpoint"]):
+                problems.error("kubeadm_runtime cannot change on a member. Set it back, or reset the host.", host.name)
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        taints = [each for each in (*self.taints(cluster, host), *host.vars["slipway_node_taints"]) if each[-1] != "-"]
+        network = [steps.bridge_step(cluster, host)] if settings.cni_of(cluster) == "bridge" else []
+        return [*network, steps.node_step(cluster, host, taints)]
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        return [steps.cluster_step(cluster, cluster.lead)] if wave == "admit" and cluster.lead else []
+
+    def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
+        choice = settings.cni_of(cluster) if network else "none"
+        return (
+            cni.flannel_objects(cluster) if choice == "flannel" else cni.bridge_objects() if choice == "bridge" else []
+        )
+
+    def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:
+        return {"kubectl": layout.local_kubectl(server.node_ip), "kubeconfig": layout.ADMIN_CONF}
+
+    def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        config = {"kubelet": settings.kubelet_config(host)}
+        if host.is_server:
+            config.update(cluster=settings.cluster_config(cluster), proxy=cluster.vars["kubeadm_proxy_config"])
+        return config
+
+    def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
+        if not host.is_server:
+            return {}
+        return {"node.kubernetes.io/exclude-from-external-load-balancers": None if host.worker else ""}
+
+    def taints(self, cluster: Cluster, host: Host) -> list[str]:
+        return [_CONTROL_PLANE_TAINT + "-" * host.worker] if host.is_server else []

@@ -1,0 +1,105 @@
+"""From the kubeadm_* variables to kubeadm's own configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ....module_utils._host.formats import deep_merge
+from ....module_utils._host.net import url_host
+from ....module_utils._kubeadm.layout import dig
+from ... import _manifests
+from ..._problems import Problems
+from ..._spec import Cluster, Host
+
+# By the value of kubeadm_runtime: its socket and its unit.
+RUNTIMES = {"containerd": ("unix:///run/containerd/containerd.sock", "containerd.service")}
+
+_SET_ELSEWHERE = {
+    "kubeadm_cluster_config": {
+        "kubernetesVersion": "Use kubeadm_version.",
+        "controlPlaneEndpoint": "Use slipway_api_endpoint.",
+        "imageRepository": "Use kubeadm_image_repository.",
+        "networking.podSubnet": "Use kubeadm_pod_cidr.",
+        "networking.serviceSubnet": "Use kubeadm_service_cidr.",
+        "networking.dnsDomain": "Use kubeadm_dns_domain.",
+        "certificatesDir": "Certificates stay in /etc/kubernetes/pki.",
+        "etcd.external": "An external etcd is not supported yet.",
+    },
+    "kubeadm_kubelet_config": {
+        "clusterDomain": "Use kubeadm_dns_domain.",
+        "containerRuntimeEndpoint": "Use kubeadm_runtime.",
+        "staticPodPath": "kubeadm needs it as it is.",
+    },
+    "kubeadm_proxy_config": {"clusterCIDR": "Use kubeadm_pod_cidr."},
+}
+_WITH_ARGUMENTS = ("apiServer", "controllerManager", "scheduler", "etcd.local")
+
+
+def cni_of(cluster: Cluster) -> str:
+    return str(cluster.vars["kubeadm_cni"] or ("none" if _manifests.marks_a_cni(cluster) else "flannel"))
+
+
+def endpoint_of(cluster: Cluster) -> str:
+    return f"{url_host(cluster.endpoint[0])}:{cluster.endpoint[1]}" if cluster.endpoint else ""
+
+
+def check(cluster: Cluster, problems: Problems) -> None:
+    for variable, remedies in _SET_ELSEWHERE.items():
+        for key, remedy in remedies.items():
+            if setters := [host.name for host in cluster.hosts.values() if dig(host.vars[variable], key) is not None]:
+                problems.error(f"{variable} cannot set {key}. {remedy}", *setters)
+    config = cluster.vars["kubeadm_cluster_config"]
+    for section in ("etcd", "networking", "dns", *_WITH_ARGUMENTS):
+        if not isinstance(dig(config, section), (Mapping, type(None))):
+            problems.error(f"kubeadm_cluster_config.{section} must be a mapping.")
+    for section in _WITH_ARGUMENTS:
+        arguments = dig(config, f"{section}.extraArgs") or []
+        is_list = isinstance(arguments, list) and all(
+            isinstance(each, Mapping) and "name" in each for each in arguments
+        )
+        if not (is_list or isinstance(arguments, Mapping)):
+            problems.error(f"kubeadm_cluster_config.{section}.extraArgs must map each flag's name to its value.")
+
+
+def _argument(name: Any, value: Any) -> dict[str, str]:
+    text = str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+    return {"name": str(name).lstrip("-"), "value": text}
+
+
+def _as_v1beta4(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes `extraArgs` as a mapping too, which is how people write it, and one name for a list of them."""
+    result: dict[str, Any] = {}
+    for key, value in config.items():
+        if key == "extraArgs" and isinstance(value, Mapping):
+            result[key] = [_argument(*pair) for pair in value.items()]
+        elif key == "extraArgs" and isinstance(value, list):
+            result[key] = [
+                _argument(each.get("name"), each.get("value")) for each in value if isinstance(each, Mapping)
+            ]
+        elif key.endswith("SANs") and isinstance(value, str):
+            result[key] = value.replace(",", " ").split()
+        else:
+            result[key] = _as_v1beta4(value) if isinstance(value, Mapping) else value
+    return result
+
+
+def cluster_config(cluster: Cluster) -> dict[str, Any]:
+    ours = {
+        "kubernetesVersion": str(cluster.version),
+        "controlPlaneEndpoint": endpoint_of(cluster),
+        "imageRepository": cluster.vars["kubeadm_image_repository"].rstrip("/"),
+        "networking": {
+            "podSubnet": ",".join(map(str, cluster.pod_ranges)),
+            "serviceSubnet": ",".join(map(str, cluster.service_ranges)),
+            "dnsDomain": cluster.domain,
+        },
+    }
+    return deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
+
+
+def kubelet_config(host: Host) -> dict[str, Any]:
+    ours: dict[str, Any] = {"containerRuntimeEndpoint": RUNTIMES[host.vars["kubeadm_runtime"]][0]}
+    if host.vars["node_swap"] == "keep":
+        ours["failSwapOn"] = False
+    return deep_merge(ours, host.vars["kubeadm_kubelet_config"])

@@ -1,0 +1,112 @@
+"""The module calls that make and keep a kubeadm cluster."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils._bridge import wanted as bridge
+from ....module_utils._kubeadm import layout, wanted
+from ..._component import Secret, Step, converging
+from ..._downloads import Artifact
+from ..._spec import Cluster, Host, Version
+from . import settings
+
+DEFAULT_CNI_PLUGINS_VERSION = "v1.8.0"
+_TOKEN_SECONDS = 15 * 60
+_TOKEN_SECONDS_PER_HOST = {"server": 300, "agent": 10}
+
+
+def _cni_plugins_version(host: Host) -> str:
+    installed = host.survey("cni-plugins").installed_version(f"{layout.CNI_BIN}/loopback")
+    return str(Version.parse(host.vars["kubeadm_cni_plugins_version"] or installed or DEFAULT_CNI_PLUGINS_VERSION))
+
+
+def _artifacts(host: Host, args: dict[str, Any]) -> list[Artifact]:
+    arch, plugins = host.architecture, args["cni_plugins_version"]
+    base = f"{host.vars['kubeadm_download_url'].rstrip('/')}/{args['version']}/bin/linux/{arch}"
+    archive = (
+        f"{host.vars['kubeadm_cni_plugins_download_url'].rstrip('/')}/{plugins}/cni-plugins-linux-{arch}-{plugins}.tgz"
+    )
+    return [
+        *(
+            host.artifact(wanted.release(name, args), f"{base}/{name}", f"{base}/{name}.sha256", name)
+            for name in ("kubeadm", "kubelet", "kubectl")
+        ),
+        host.artifact(wanted.release("cni-plugins", args), archive, f"{archive}.sha256"),
+    ]
+
+
+def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
+    joins = host.intent in ("join", "replace")
+    in_use = (
+        {other.member.endpoint[0] for other in cluster.hosts.values() if other.member.endpoint}
+        if host.is_server
+        else ()
+    )
+    args = {
+        "role": host.role,
+        "found": host.intent == "found",
+        "join": {key: Secret(key) for key in ("token", "ca_hash", "certificate_key")} if joins else None,
+        "version": str(cluster.version),
+        "cni_plugins_version": _cni_plugins_version(host),
+        "architecture": host.architecture,
+        "node_name": host.node_name,
+        "node_ips": list(host.node_ips),
+        "taints": taints,
+        "endpoint": settings.endpoint_of(cluster),
+        "runtime_unit": settings.RUNTIMES[host.vars["kubeadm_runtime"]][1],
+        "kubelet_config": settings.kubelet_config(host),
+        "cluster_config": settings.cluster_config(cluster) if host.is_server else {},
+        "proxy_config": cluster.vars["kubeadm_proxy_config"] if host.is_server else {},
+        "keep_names": sorted(in_use),
+        "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
+        # The network goes in only once an API answers.
+        "wait_for_ready": cluster.has_cni and (joins or bool(cluster.lead and cluster.lead.member.serving)),
+        "timeout": host.vars["slipway_timeout"],
+    }
+    member = host.member
+    upgrades = host.intent == "keep" and (
+        member.version != cluster.version or host.seen["kubeadm"]["intent"] == "upgrade"
+    )
+    causes = {
+        host.intent: host.intent != "keep",
+        f"upgrade to {cluster.version}": upgrades,
+        f"reach the API at {args['endpoint']}": host.intent == "keep" and member.endpoint != cluster.endpoint,
+        "its API does not answer": host.intent == "keep" and host.is_server and not member.serving,
+    }
+    also = [cause for cause, applies in causes.items() if applies]
+    services = wanted.services(args)
+    return converging(
+        "kubeadm_node", args, host, services, artifacts=_artifacts(host, args), also=also, drains=upgrades
+    )
+
+
+def bridge_step(cluster: Cluster, host: Host) -> Step:
+    args = {
+        "node_name": host.node_name,
+        "pod_ranges": list(map(str, cluster.pod_ranges)),
+        "python": host.seen["python"],
+        "timeout": host.vars["slipway_timeout"],
+    }
+    return converging("bridge_network", args, host, [bridge.service(args)])
+
+
+def cluster_step(cluster: Cluster, lead: Host) -> Step:
+    """What kubeadm keeps in the cluster itself, and what newcomers need to be let in."""
+    joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
+    config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": cluster.vars["kubeadm_proxy_config"]}
+    applied = lead.seen["kubeadm"].get("applied", {})
+    # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
+    publish = lead.intent != "found" and any(host.intent for host in cluster.servers)
+    outdated = [part for part, digest in wanted.digests(**config).items() if publish and applied.get(part) != digest]
+    args = {
+        **(config if publish else {}),
+        "node_name": lead.node_name,
+        "node_ip": lead.node_ip,
+        "remove_members": [host.node_ip for host in joining if host.is_server and host.intent == "replace"],
+        "invite": sorted({host.role for host in joining}),
+        "token_seconds": _TOKEN_SECONDS + sum(_TOKEN_SECONDS_PER_HOST[host.role] for host in joining),
+        "timeout": cluster.vars["slipway_timeout"],
+    }
+    reasons = [*(f"publish the {part} settings" for part in outdated), *(["make a join token"] if joining else [])]
+    return Step("kubeadm_cluster", args, reasons)

@@ -1,0 +1,116 @@
+"""What the kernel, the package manager and the firewall must give the other components, and the user's extras."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils._node.wanted import pending, services
+from .._component import Component, Needs, Step, converging, retiring
+from .._problems import Problems
+from .._proxy import proxy_environment
+from .._spec import Cluster, Host
+
+_NAME = re.compile(r"\w[\w.+:-]*", re.ASCII)
+_SYSCTL = re.compile(r"\w[\w-]*([./][\w@:-]+)+", re.ASCII)
+_PORT = re.compile(r"(\d{1,5})(?:[-:](\d{1,5}))?(?:/(tcp|udp))?")
+
+
+def _words(entries: Sequence[str]) -> list[str]:
+    return " ".join(entries).split()
+
+
+def _sysctl_value(value: Any) -> str:
+    return str(int(value)) if isinstance(value, bool) else " ".join(str(value).split())
+
+
+def _port(text: str) -> str | None:
+    found = _PORT.fullmatch(text.lower())
+    if not found or not 0 < int(found[1]) <= int(found[2] or found[1]) < 65536:
+        return None
+    return f"{'-'.join(filter(None, found.group(1, 2)))}/{found[3] or 'tcp'}"
+
+
+class Node(Component):
+    role = "node"
+
+    def __init__(self, others: Sequence[Component]) -> None:
+        self._others = others
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        for host in cluster.hosts.values():
+            for variable in ("node_packages", "node_kernel_modules"):
+                for word in _words(host.vars[variable]):
+                    if not _NAME.fullmatch(word):
+                        problems.error(f"{variable} has {word!r}. Give plain names, with no versions.", host.name)
+            for key, value in host.vars["node_sysctls"].items():
+                if not _SYSCTL.fullmatch(key) or isinstance(value, (dict, list)) or value is None:
+                    problems.error(f"node_sysctls has {key!r}. Write it as in `vm.max_map_count: 262144`.", host.name)
+            for word in _words(host.vars["node_open_ports"]):
+                if not _port(word):
+                    problems.error(f"node_open_ports has {word!r}. Write it as 443/tcp or 5000-5010/udp.", host.name)
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        sysctls = {
+            "net.ipv4.ip_forward": "1",
+            "net.bridge.bridge-nf-call-iptables": "1",
+            "net.bridge.bridge-nf-call-ip6tables": "1",
+        }
+        if any(network.version == 6 for network in cluster.pod_ranges):
+            sysctls["net.ipv6.conf.all.forwarding"] = "1"
+        return Needs(packages=["iptables", "container-selinux"], modules=["overlay", "br_netfilter"], sysctls=sysctls)
+
+    def _all_needs(self, cluster: Cluster, host: Host) -> list[Needs]:
+        """The user's come last, and so win."""
+        users = Needs(
+            packages=_words(host.vars["node_packages"]),
+            modules=_words(host.vars["node_kernel_modules"]),
+            sysctls={key: _sysctl_value(value) for key, value in host.vars["node_sysctls"].items()},
+            public_ports=list(filter(None, map(_port, _words(host.vars["node_open_ports"])))),
+        )
+        return [*(part.needs(cluster, host) for part in (self, *self._others) if part.role in cluster.roles), users]
+
+    def _kernel_and_packages(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        needs = self._all_needs(cluster, host)
+        return {
+            "packages": sorted({name for need in needs for name in need.packages}),
+            "modules": list(dict.fromkeys(name for need in needs for name in need.modules)),
+            "sysctls": {key: value for need in needs for key, value in need.sysctls.items()},
+        }
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        return {"node": self._kernel_and_packages(cluster, host)}
+
+    def _firewall_rules(self, cluster: Cluster, host: Host) -> list[dict[str, str]]:
+        if not (host.seen["node"]["firewall"] and host.vars["node_manage_firewall"]):
+            return []
+        needs = self._all_needs(cluster, host)
+        subnets = {
+            str(link[1] if (link := peer.link_of(address)) else ipaddress.ip_network(address))
+            for peer in cluster.hosts.values()
+            if peer.seen
+            for address in peer.node_ips
+        }
+        return [
+            *({"port": port, "source": ""} for need in needs for port in need.public_ports),
+            *({"port": port, "source": net} for need in needs for port in need.peer_ports for net in sorted(subnets)),
+            *({"port": "", "source": str(network)} for network in (*cluster.pod_ranges, *cluster.service_ranges)),
+        ]
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        link = host.link_of(host.node_ip) if host.node_ip else None
+        args = {
+            **self._kernel_and_packages(cluster, host),
+            "swap": host.vars["node_swap"],
+            "firewall_rules": self._firewall_rules(cluster, host),
+            "interface": link[0] if link else host.seen["facts"]["default_ipv4"].get("interface"),
+            "environment": proxy_environment(cluster, host),
+            "timeout": host.vars["slipway_timeout"],
+        }
+        live = pending(args, host.seen["node"])
+        reasons = [*converging("", {}, host, services(args)).reasons, *live]
+        harmless = all(reason.startswith("install ") for reason in reasons)
+        unwanted = ("swapoff",) if args["swap"] == "keep" else ()
+        return [Step("node_setup", args, reasons, harmless=harmless), *retiring(host, *unwanted)]

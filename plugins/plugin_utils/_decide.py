@@ -1,0 +1,139 @@
+"""Decide: the cluster and its observations become a plan, or a refusal. Pure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import _addresses, _api_steps, _fitness, _roster
+from ._check import check_cluster
+from ._component import Step
+from ._components import distribution_of, taking_part
+from ._downloads import Artifact
+from ._problems import Problems
+from ._spec import Cluster, Host
+
+# In the order in which they run. The lead's waves are API steps; in the others each host has steps of its own.
+WAVES = ("stage", "first", "network", "servers", "admit", "server_joins", "worker_joins", "workers", "finish")
+LEAD_WAVES = ("network", "admit", "finish")
+
+
+@dataclass
+class Plan:
+    # By wave, then by host, in order. "drain" and "uncordon" run on the lead, around the host's own turn.
+    steps: dict[str, dict[str, list[Step]]] = field(default_factory=dict)
+    # What each host is sent in Stage.
+    artifacts: dict[str, list[Artifact]] = field(default_factory=dict)
+    # Hosts that cannot be worked on, and why. The run goes on without them, and fails at its end.
+    left_out: dict[str, str] = field(default_factory=dict)
+    # The host of the play from which the lead's steps are delegated, since the lead may be outside --limit.
+    conductor: str = ""
+    batch: int = 1
+
+    def add(self, wave: str, host: str, steps: list[Step]) -> None:
+        if steps:
+            self.steps.setdefault(wave, {})[host] = steps
+
+    def hosts(self, wave: str) -> list[str]:
+        return list(self.steps.get(wave, {}))
+
+    def turns(self) -> Iterator[tuple[str, list[str]]]:
+        """Each wave's hosts, in the groups that may work at the same time."""
+        for wave in WAVES:
+            hosts = self.hosts(wave)
+            size = {"servers": 1, "server_joins": 1, "workers": self.batch}.get(wave) or len(hosts) or 1
+            yield from ((wave, hosts[start : start + size]) for start in range(0, len(hosts), size))
+
+
+def take_observations(cluster: Cluster, observations: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, observation in observations.items():
+        host = cluster.hosts[name]
+        host.unknown, host.seen = observation.get("unknown", ""), observation.get("seen", {})
+        if host.seen and cluster.distribution:
+            host.member = distribution_of(cluster).membership(host)
+
+
+def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -> Plan:
+    """The plan is empty if there are errors."""
+    # Only so that the endpoint in use is read from a member. The roster chooses the true lead.
+    cluster.lead = next((host for host in cluster.servers if host.member.joined), None)
+    check_cluster(cluster, problems)
+    _fitness.check_machines(cluster, problems)
+    plan = Plan(left_out=_assign_intents(cluster, problems))
+    parts = taking_part(cluster)
+    present = [host for host in cluster.hosts.values() if host.in_limit and host.seen]
+    _fitness.check_fitness(cluster, {h.name: [part.needs(cluster, h) for part in parts] for h in present}, problems)
+    if cluster.lead or not cluster.distribution:
+        for part in parts:
+            part.refuse(cluster, problems)
+    if addons_only and not (cluster.lead and cluster.lead.member.serving):
+        problems.error("No server's API answers, so no manifest can be applied. Run site.yml.")
+    if problems.errors:
+        return Plan()
+
+    # Servers that are down go first, since their restart costs no quorum.
+    for host in sorted(present, key=lambda host: host.member.serving):
+        if host.intent and not addons_only:
+            _place_host(plan, cluster, host)
+    plan.batch = _batch_size(cluster)
+    if cluster.lead:
+        in_limit = [host for host in (cluster.lead, *cluster.hosts.values()) if host.in_limit]
+        plan.conductor = in_limit[0].name
+        rolls = any(plan.hosts(wave) for wave in WAVES[1:])
+        waves = _api_steps.for_addons(cluster) if addons_only else _api_steps.by_wave(cluster, rolls=rolls)
+        for wave, steps in waves.items():
+            plan.add(wave, plan.conductor, steps)
+    return plan
+
+
+def _assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
+    if not cluster.distribution:
+        for host in cluster.hosts.values():
+            host.intent = "keep" if host.seen else ""
+        return {host.name: host.unknown for host in cluster.hosts.values() if host.unknown}
+    asked_for_endpoint = cluster.vars["slipway_api_endpoint"] or _addresses.created_address(cluster)
+    if not asked_for_endpoint and not cluster.lead:
+        cluster.endpoint = None
+    left_out = _roster.assign_intents(cluster, problems)
+    _addresses.choose_endpoint(cluster, problems)
+    if cluster.lead:
+        cluster.api_access = distribution_of(cluster).kubectl(cluster, cluster.lead)
+    return left_out
+
+
+def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
+    by_role = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in taking_part(cluster)}
+    steps = [step for its_steps in by_role.values() for step in its_steps]
+    staged = set(host.seen["staged"])
+    if not cluster.distribution:
+        early, late = steps, []
+    elif host.intent == "keep":
+        early, late = [step for step in steps if step.harmless], [step for step in steps if not step.harmless]
+    else:
+        # A new host is prepared up to the point where it becomes a node.
+        count = sum(len(by_role[role]) for role in list(by_role)[: list(by_role).index(cluster.distribution)])
+        early, late = steps[:count], steps[count:]
+    plan.artifacts[host.name] = [each for step in steps for each in step.artifacts if each.release not in staged]
+    plan.add("stage", host.name, early)
+    if plan.artifacts[host.name]:
+        plan.steps.setdefault("stage", {}).setdefault(host.name, [])
+
+    if host.intent == "found" or (host.is_server and host.intent == "keep" and not host.member.serving):
+        wave = "first" if host.intent == "found" or not (cluster.lead and cluster.lead.member.serving) else "servers"
+    elif host.intent == "keep":
+        wave = "servers" if host.is_server else "workers"
+    else:
+        wave = "server_joins" if host.is_server else "worker_joins"
+    plan.add(wave, host.name, late)
+    if wave in ("servers", "workers") and late:
+        drains = any(step.drains for step in late)
+        plan.add("drain", host.name, [_api_steps.drain(cluster, host)] if drains else [])
+        plan.add("uncordon", host.name, [_api_steps.uncordon(cluster, host)] if drains else [])
+
+
+def _batch_size(cluster: Cluster) -> int:
+    batch = cluster.vars["slipway_batch"]
+    workers = len(cluster.hosts) - len(cluster.servers)
+    return max(math.floor(int(batch[:-1]) * workers / 100), 1) if batch.endswith("%") else int(batch)

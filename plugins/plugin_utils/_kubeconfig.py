@@ -1,0 +1,69 @@
+"""The kubeconfig on the controller."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..module_utils._host import files
+from ..module_utils._host.errors import SlipwayError
+from ..module_utils._kube import kubeconfig
+from ._problems import Problems
+from ._spec import Cluster
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        config = yaml.safe_load(files.read_text(path) or "") or {}
+    except (yaml.YAMLError, OSError):
+        config = None
+    if not isinstance(config, dict) or config.get("kind", "Config") != "Config":
+        raise SlipwayError(f"{path} is not a readable kubeconfig, and is left alone. Set slipway_kubeconfig.")
+    return config
+
+
+def check_destination(cluster: Cluster, problems: Problems) -> None:
+    """A context of our name is ours to rewrite if it has this cluster's CA, or this cluster's address."""
+    try:
+        existing = kubeconfig.cluster_named(_load(cluster.kubeconfig_path), cluster.name)
+    except SlipwayError as error:
+        problems.error(str(error))
+        return
+    if not existing or existing.get("server") == cluster.api_url:
+        return
+    identity = hashlib.sha256(base64.b64decode(existing.get("certificate-authority-data", ""))).hexdigest()
+    if cluster.lead and identity != cluster.lead.member.cluster:
+        problems.error(
+            f"In {cluster.kubeconfig_path} the name {cluster.name} stands for another cluster, at "
+            f"{existing.get('server')}. Set slipway_cluster_name or slipway_kubeconfig, or delete that entry."
+        )
+
+
+@dataclass(frozen=True)
+class Destination:
+    # The admin kubeconfig on the lead server.
+    source: str
+    path: Path
+    context: str
+    server: str
+
+    @classmethod
+    def of(cls, cluster: Cluster, source: str) -> Destination:
+        return cls(source, cluster.kubeconfig_path, cluster.name, cluster.api_url)
+
+    def save(self, admin_kubeconfig: bytes, *, check_mode: bool) -> bool:
+        """Whether that changes anything."""
+        cluster, user = kubeconfig.credentials(yaml.safe_load(admin_kubeconfig))
+        path = self.path.resolve()
+        before = _load(path)
+        after = kubeconfig.merged(before, self.context, cluster={**cluster, "server": self.server}, user=user)
+        if after == before and path.stat().st_mode & 0o777 == 0o600:
+            return False
+        if not check_mode:
+            files.write_text(path, yaml.safe_dump(after), mode=0o600)
+        return True

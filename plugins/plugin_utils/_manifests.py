@@ -1,0 +1,155 @@
+"""slipway_manifests: from files, templates and URLs to objects."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ansible.errors import AnsibleError
+
+from ..module_utils._host.errors import SlipwayError
+from ._downloads import Artifact, Cache
+from ._options import BadValue, normalise
+from ._problems import Problems
+from ._spec import Cluster, Manifest
+from ._variables import Variables
+
+# The largest public bundles of CRDs are about 5 MiB.
+MAX_BYTES = 32 << 20
+
+_ENTRY = {
+    "type": "dict",
+    "options": {
+        "src": {"type": "str", "required": True},
+        "template": {"type": "bool"},
+        "sha256": {"type": "str", "default": ""},
+        "cni": {"type": "bool", "default": False},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    src: str
+    template: bool
+    sha256: str
+    cni: bool
+    state: str
+
+    @property
+    def is_url(self) -> bool:
+        return bool(re.match(r"\w+://", self.src))
+
+
+class _Loader(yaml.CSafeLoader):
+    """As Kubernetes reads YAML: a date, and the lone `=` of Prometheus' CRDs, are text."""
+
+
+for _tag in ("timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: node.value)
+
+
+def sources(cluster: Cluster, problems: Problems) -> list[Source]:
+    found = []
+    for entry in cluster.vars["slipway_manifests"]:
+        try:
+            fields = normalise({"src": entry} if isinstance(entry, str) else entry, _ENTRY)
+        except BadValue as error:
+            problems.error(f"An entry of slipway_manifests {error}")
+            continue
+        if fields["template"] is None:
+            fields["template"] = fields["src"].lower().endswith(".j2")
+        found.append(Source(**fields))
+    return found
+
+
+def marks_a_cni(cluster: Cluster) -> bool:
+    return any(source.cni and source.state == "present" for source in sources(cluster, Problems()))
+
+
+def has_templates(cluster: Cluster) -> bool:
+    return any(source.template for source in sources(cluster, Problems()))
+
+
+def parse_objects(text: str) -> list[dict[str, Any]]:
+    try:
+        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
+    except yaml.MarkedYAMLError as error:
+        # Not the error's own text, which quotes the line: it may hold a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise SlipwayError(f"line {line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise SlipwayError("it is not UTF-8 text.") from error
+    objects = []
+    for number, document in enumerate(documents, 1):
+        is_list = isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document
+        for item in (document["items"] or []) if is_list else [document]:
+            metadata = item.get("metadata") if isinstance(item, dict) else None
+            if not (
+                isinstance(metadata, dict) and metadata.get("name") and item.get("apiVersion") and item.get("kind")
+            ):
+                raise SlipwayError(f"document {number} lacks apiVersion, kind or metadata.name.")
+            objects.append(item)
+    plain: list[dict[str, Any]] = json.loads(json.dumps(objects, default=str))
+    return plain
+
+
+def _locate(cluster: Cluster, source: Source) -> Path:
+    candidates = [Path(place, Path(source.src).expanduser()) for place in cluster.search_path]
+    if path := next(filter(Path.is_file, candidates), None):
+        return path.absolute()
+    raise SlipwayError(f"there is no such file in {', '.join(dict.fromkeys(str(c.parent) for c in candidates))}.")
+
+
+def _read(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise SlipwayError(f"it is larger than {MAX_BYTES >> 20} MiB. Split it.")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def check(cluster: Cluster, problems: Problems) -> None:
+    """What can be known with no request and no facts."""
+    for source in sources(cluster, problems):
+        try:
+            if source.is_url and source.template:
+                raise SlipwayError("a URL cannot be a template. Download it first.")
+            if not source.is_url:
+                text = _read(_locate(cluster, source))
+                if not (source.template or text.startswith("$ANSIBLE_VAULT")):
+                    parse_objects(text)
+        except SlipwayError as error:
+            problems.error(f"slipway_manifests, {source.src}: {error}")
+
+
+def _download(cache: Cache, source: Source, *, store: bool) -> str:
+    """What a URL serves can change, so the cached copy is used only when pinned or offline."""
+    artifact = Artifact(
+        f"manifest-{hashlib.sha256(source.src.encode()).hexdigest()[:16]}", source.src, "", source.sha256
+    )
+    cached = cache.path_of(artifact).is_file()
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (store or cache.offline or (cached and source.sha256)):
+            cache = replace(cache, directory=Path(scratch))
+        return _read(cache.fetch(artifact, refresh=not (source.sha256 or cache.offline))[0])
+
+
+def load(cluster: Cluster, variables: Variables, problems: Problems, *, store: bool) -> list[Manifest]:
+    manifests = []
+    for source in sources(cluster, problems):
+        try:
+            if source.is_url:
+                text = _download(cluster.cache, source, store=store)
+            else:
+                path = _locate(cluster, source)
+                text = variables.template(path, cluster.servers[0].name) if source.template else variables.file(path)
+            manifests.append(Manifest(parse_objects(text), source.cni, source.state == "present"))
+        except (SlipwayError, AnsibleError) as error:
+            problems.error(f"slipway_manifests, {source.src}: {error}")
+    return manifests

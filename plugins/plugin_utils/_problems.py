@@ -1,0 +1,51 @@
+"""Collects everything that is wrong, so that one run reports it all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..module_utils._host.errors import SlipwayError
+from ..module_utils._host.redact import redact_text
+
+_NAMES_SHOWN = 8
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+class Messages:
+    """A message that holds for many hosts is said once."""
+
+    def __init__(self) -> None:
+        self._hosts: dict[str, dict[str, None]] = {}
+
+    def add(self, message: str, *hosts: str) -> None:
+        self._hosts.setdefault(message, {}).update(dict.fromkeys(hosts))
+
+    def lines(self) -> list[str]:
+        return [f"{listed(hosts)}: {message}" if hosts else message for message, hosts in self._hosts.items()]
+
+    def __bool__(self) -> bool:
+        return bool(self._hosts)
+
+
+@dataclass
+class Problems:
+    errors: Messages = field(default_factory=Messages)
+    warnings: Messages = field(default_factory=Messages)
+
+    def error(self, message: str, *hosts: str) -> None:
+        """Name the variable and the remedy. The hosts are put in front."""
+        self.errors.add(redact_text(message), *hosts)
+
+    def warn(self, message: str, *hosts: str) -> None:
+        self.warnings.add(redact_text(message), *hosts)
+
+    def refuse_if_any(self) -> None:
+        if errors := self.errors.lines():
+            count = "One problem" if len(errors) == 1 else f"{len(errors)} problems"
+            raise SlipwayError("\n".join([f"{count}, so nothing was changed:", *(f"- {line}" for line in errors)]))

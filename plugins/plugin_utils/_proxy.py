@@ -1,0 +1,25 @@
+"""The proxy settings of a service that pulls from outside."""
+
+from __future__ import annotations
+
+import ipaddress
+
+from ._spec import Cluster, Host
+
+
+def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
+    """It names subnets and servers, never workers, so that a new worker restarts nobody."""
+    proxies = {name: host.vars[name] for name in ("http_proxy", "https_proxy") if host.vars[name]}
+    if not proxies:
+        return {}
+    subnets = [link[1] for link in map(host.link_of, host.node_ips) if link]
+    others = [address for server in cluster.servers for address in server.node_ips]
+    direct = [
+        *host.vars["no_proxy"],
+        *("localhost", "127.0.0.0/8", "::1", ".svc", f".{cluster.domain}"),
+        *map(str, (*cluster.pod_ranges, *cluster.service_ranges, *subnets)),
+        *sorted(ip for ip in others if not any(ipaddress.ip_address(ip) in subnet for subnet in subnets)),
+        *(cluster.endpoint or ())[:1],
+    ]
+    variables = {**proxies, "no_proxy": ",".join(dict.fromkeys(direct))}
+    return {**variables, **{name.upper(): value for name, value in variables.items()}}

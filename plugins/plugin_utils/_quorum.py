@@ -1,0 +1,60 @@
+"""The gate: may this server restart, or join, right now?"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from ._problems import listed
+from ._spec import EtcdMember, EtcdView
+
+
+@dataclass(frozen=True)
+class Verdict:
+    refusal: str = ""
+    warning: str = ""
+
+
+def _members(views: Mapping[str, EtcdView]) -> tuple[EtcdMember, ...]:
+    """The longest list among the healthy: with a change in flight, that errs on the safe side."""
+    return max((view.members for view in views.values() if view.healthy), key=len, default=())
+
+
+def _is_healthy(member: EtcdMember, views: Mapping[str, EtcdView]) -> bool:
+    return member.address in views and views[member.address].healthy
+
+
+def may_restart(address: str, views: Mapping[str, EtcdView]) -> Verdict:
+    """`views` is by address, and lacks the servers that did not answer."""
+    if address not in views:
+        return Verdict("its own etcd could not be asked. Run again when the host answers.")
+    if not views[address].running or not any(view.healthy for view in views.values()):
+        return Verdict()
+    voters = [member for member in _members(views) if not member.learner]
+    if not voters:
+        return Verdict("etcd did not list its members. Run again.")
+    if all(member.address != address for member in voters):
+        return Verdict()
+    if len(voters) < 3:
+        return Verdict(warning=f"etcd has only {len(voters)} of the 3 voters that a restart without an outage needs.")
+    down = [member.name for member in voters if member.address != address and not _is_healthy(member, views)]
+    if len(voters) - 1 - len(down) > len(voters) // 2:
+        return Verdict()
+    return Verdict(f"without it etcd would lose its quorum, since {listed(down)} is not healthy. Repair that first.")
+
+
+def may_join(newcomers: Collection[str], views: Mapping[str, EtcdView]) -> Verdict:
+    """Members at the newcomers' own addresses are what an earlier try or a wiped disk left, and do not count."""
+    if not any(view.healthy for view in views.values()):
+        return Verdict("etcd has no quorum, so it cannot take a member. Repair the other servers first.")
+    dead = [
+        f"{member.name or 'a member that never started'} ({member.address})"
+        for member in _members(views)
+        if member.address not in newcomers and (member.learner or not _is_healthy(member, views))
+    ]
+    if dead:
+        return Verdict(
+            f"etcd's member {listed(dead)} is dead, not yet a voter, or not in the inventory. "
+            "Bring it back, or remove it from etcd, before another server joins."
+        )
+    return Verdict()

@@ -1,0 +1,73 @@
+"""What a run says: the report for programs, and the plan for people."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._host import files
+from ..module_utils._host.redact import redact_data
+from ._components import distribution_of, taking_part
+from ._decide import LEAD_WAVES, WAVES, Plan
+from ._problems import Messages, Problems, listed
+from ._spec import Cluster
+
+
+def unchecked(cluster: Cluster) -> list[str]:
+    messages = Messages()
+    for host in cluster.hosts.values():
+        for name in host.deferred:
+            messages.add(f"{name} needs facts", host.name)
+        for name, value in (("slipway_node_name", host.node_name), ("slipway_node_ip", host.node_ip)):
+            if not value and name not in host.deferred:
+                messages.add(f"{name} will be observed", host.name)
+    return messages.lines()
+
+
+def report(cluster: Cluster | None, problems: Problems) -> dict[str, Any]:
+    result: dict[str, Any] = {"distribution": None, "api_url": None, "unchecked": [], "pools": {}, "hosts": {}}
+    if cluster and cluster.distribution:
+        distribution = distribution_of(cluster)
+        result.update(distribution=cluster.distribution, api_url=cluster.api_url or None, unchecked=unchecked(cluster))
+        for host in cluster.hosts.values():
+            result["hosts"][host.name] = {
+                "role": host.role,
+                "node_name": host.node_name or None,
+                "node_ip": ",".join(host.node_ips) or None,
+                "config": redact_data(distribution.config(cluster, host)),
+            }
+        for part in taking_part(cluster):
+            result.update(redact_data(part.report(cluster)))
+    return {**result, "errors": problems.errors.lines(), "warnings": problems.warnings.lines()}
+
+
+def write_report(path: str | None, cluster: Cluster | None, problems: Problems) -> None:
+    if path:
+        text = json.dumps(report(cluster, problems), indent=2, ensure_ascii=False)
+        files.write_text(Path(path).expanduser().absolute(), f"{text}\n", mode=0o600)
+
+
+def headline(cluster: Cluster) -> str:
+    servers, workers = len(cluster.servers), len(cluster.hosts) - len(cluster.servers)
+    hosts = f"{servers} server{'s' * (servers != 1)}, {workers} worker{'s' * (workers != 1)}"
+    return f"{cluster.name} ({cluster.distribution} {cluster.version}, {hosts})"
+
+
+def describe_plan(cluster: Cluster, plan: Plan) -> str:
+    lines = Messages()
+    for wave in (wave for wave in (*WAVES[1:], "stage") if wave not in LEAD_WAVES):
+        for name, steps in plan.steps.get(wave, {}).items():
+            host = cluster.hosts[name]
+            reasons = listed(reason for step in steps for reason in step.reasons)
+            if host.intent == "keep" and reasons:
+                verb = "restart" if any(step.restarts for step in steps) else "change"
+                lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)
+            elif host.intent != "keep" and wave != "stage":
+                joining = f"join as {'a server' if host.is_server else 'a worker'}"
+                what = {"found": "found the cluster", "replace": f"{joining}, in place of its former self"}
+                lines.add(what.get(host.intent, joining), name)
+    for name, reason in plan.left_out.items():
+        lines.add(f"left out: {reason}", name)
+    title = f"Plan for {headline(cluster)}:" if cluster.distribution else "Plan:"
+    return "\n  ".join([title, *(lines.lines() or ["no host needs a change"])])

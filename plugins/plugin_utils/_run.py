@@ -1,0 +1,68 @@
+"""What one run knows, handed from task to task.
+
+It lives in Ansible's private directory for this run, which Ansible removes at exit. Unlike a variable it never reaches
+a fact cache or a log, is never rendered again, and costs a host nothing that is not its own.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+
+def _path(topic: str, key: str = "") -> Path:
+    directory = Path(constants.DEFAULT_LOCAL_TMP, "slipway", topic)  # type: ignore[attr-defined]
+    return directory / hashlib.sha256(key.encode()).hexdigest()
+
+
+def begin() -> None:
+    shutil.rmtree(_path("").parent, ignore_errors=True)
+
+
+def put(topic: str, value: Any, key: str = "") -> None:
+    path = _path(topic, key)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}")
+    draft.write_bytes(pickle.dumps((str(key), value)))
+    draft.replace(path)
+
+
+def get(topic: str, key: str = "", default: Any = None) -> Any:
+    path = _path(topic, key)
+    return pickle.loads(path.read_bytes())[1] if path.exists() else default
+
+
+def everything(topic: str) -> dict[str, Any]:
+    return dict(pickle.loads(path.read_bytes()) for path in _path(topic).parent.glob("[!.]*"))
+
+
+def hosts(group: str) -> list[str]:
+    """The hosts that have work in a wave, or in one of the groups that Check and the summary use."""
+    if group == "failed":
+        return list(everything("failed"))
+    if group == "summary":
+        return list(dict.fromkeys([*hosts("finish"), *everything("failed")]))
+    if group == "other_workers":
+        # They matter only where a cluster might be founded: none of them may belong to an earlier one.
+        if any(member is None or member.joined for member in everything("membership").values()):
+            return []
+    elif get("plan", "halted"):
+        return []
+    # The lead's steps are only delegated from their host, so they run even if that host has failed.
+    failed = () if group in ("network", "admit", "finish") else everything("failed")
+    return [host for host in get("hosts", group, []) if host not in failed]
+
+
+def witnesses(server: str) -> list[str]:
+    """The servers that the gate asks before this one's turn. None, if the turn interrupts nothing."""
+    servers = get("plan", "servers")
+    if servers[server][0] == "keep" and not any(step.restarts for step in get("steps servers", server)):
+        return []
+    joins = get("hosts", "server_joins")
+    not_yet = joins[joins.index(server) :] if server in joins else joins
+    return [name for name in servers if name not in not_yet]

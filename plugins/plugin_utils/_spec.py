@@ -1,0 +1,189 @@
+"""The cluster: what the inventory wants of it, then also what was observed and decided."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Union
+
+from ..module_utils._host.net import url_host
+from ..module_utils._host.wanted import Survey
+from ._downloads import Artifact, Cache
+
+Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+    suffix: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Version | None:
+        found = re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})([-+][\w.+-]+)?", text.strip().lower(), re.ASCII)
+        return cls(int(found[1]), int(found[2]), int(found[3]), found[4] or "") if found else None
+
+    def __str__(self) -> str:
+        return f"v{self.major}.{self.minor}.{self.patch}{self.suffix}"
+
+
+@dataclass(frozen=True)
+class EtcdMember:
+    name: str
+    address: str
+    learner: bool = False
+
+
+@dataclass(frozen=True)
+class EtcdView:
+    """What one server's own etcd says."""
+
+    # It accepts connections.
+    running: bool
+    # It has a leader and a quorum.
+    healthy: bool
+    members: tuple[EtcdMember, ...] = ()
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A host's part in a cluster, as observed. The default is an empty host."""
+
+    # The SHA-256 of the cluster's CA certificate, in PEM.
+    cluster: str = ""
+    role: str = ""
+    # A first start that was begun and not finished.
+    unfinished: Literal["", "found", "join"] = ""
+    node_name: str = ""
+    node_ips: tuple[str, ...] = ()
+    version: Version | None = None
+    # The API address that it uses: host and port.
+    endpoint: tuple[str, int] | None = None
+    # Servers only. `etcd` is None where the server runs none; `nodes` holds `_kube.nodes.summary` by name.
+    serving: bool = False
+    etcd: EtcdView | None = None
+    nodes: dict[str, dict[str, Any]] | None = None
+
+    @property
+    def joined(self) -> bool:
+        return bool(self.cluster) and not self.unfinished
+
+
+@dataclass(eq=False)
+class Host:
+    name: str
+    # "server" or "agent"; empty for a role that runs alone.
+    role: str
+    # Every variable of the roles in use, typed, with defaults. One that still needs facts has its default.
+    vars: dict[str, Any]
+    deferred: dict[str, str] = field(default_factory=dict)
+    # Listed as a worker, if also as a server.
+    worker: bool = False
+    in_limit: bool = True
+    # ansible_host or the host's name, where that is an address.
+    reached_at: str = ""
+    node_name: str = ""
+    # One for each address family, the primary first. Before Observe, possibly none.
+    node_ips: tuple[str, ...] = ()
+
+    # After Observe: what host_info returned, or else why not.
+    seen: dict[str, Any] = field(default_factory=dict)
+    unknown: str = ""
+    member: Membership = Membership()
+    # After Decide. "replace" is a join that must first clear away the host's former self.
+    intent: Literal["", "found", "join", "replace", "keep"] = ""
+
+    @property
+    def is_server(self) -> bool:
+        return self.role == "server"
+
+    @property
+    def node_ip(self) -> str:
+        return self.node_ips[0] if self.node_ips else ""
+
+    @property
+    def architecture(self) -> str:
+        """As Go names it: amd64, arm64 or arm."""
+        return str(self.seen.get("architecture", ""))
+
+    def survey(self, service: str) -> Survey:
+        return Survey(**self.seen.get("services", {}).get(service, {}))
+
+    def link_of(self, address: str) -> tuple[str, Network] | None:
+        """The interface, and its subnet, on which this host reaches `address` directly."""
+        wanted = ipaddress.ip_address(address)
+        links = [(name, ipaddress.ip_interface(cidr)) for cidr, name in self.seen.get("addresses", {}).items()]
+        reaching = [(name, link.network) for name, link in links if wanted in link.network]
+        return min(reaching, key=lambda link: link[1].num_addresses == 1, default=None)
+
+    def artifact(self, release: str, url: str, checksum_url: str, member: str | None = None) -> Artifact:
+        return Artifact(
+            release, url, checksum_url, str(self.vars["slipway_checksums"].get(release, "")).strip(), member
+        )
+
+
+@dataclass
+class Cluster:
+    # Empty for a role that runs alone.
+    distribution: str
+    hosts: dict[str, Host]
+    # Use this for the variables that are the same for the whole cluster.
+    vars: dict[str, Any]
+    # The roles whose components take part.
+    roles: tuple[str, ...] = ()
+    # Where a relative path of the user's is looked for.
+    search_path: tuple[str, ...] = ()
+
+    # From the distribution. After Observe, a version that was not given is the one that runs.
+    version: Version | None = None
+    pod_ranges: tuple[Network, ...] = ()
+    service_ranges: tuple[Network, ...] = ()
+    domain: str = "cluster.local"
+    # The port of each server's own API.
+    api_port: int = 6443
+    # Whether anything will make nodes Ready.
+    has_cni: bool = True
+    pause_image: str = ""
+
+    # Host and port of the API for all. Before Observe, possibly unknown.
+    endpoint: tuple[str, int] | None = None
+    # After Decide: the server that API steps run on and that newcomers join.
+    lead: Host | None = None
+    api_access: dict[str, Any] = field(default_factory=dict)
+    # The user's manifests, loaded.
+    manifests: list[Manifest] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return str(self.vars["slipway_cluster_name"])
+
+    @property
+    def servers(self) -> list[Host]:
+        return [host for host in self.hosts.values() if host.is_server]
+
+    @property
+    def api_url(self) -> str:
+        return f"https://{url_host(self.endpoint[0])}:{self.endpoint[1]}" if self.endpoint else ""
+
+    @property
+    def nodes(self) -> dict[str, dict[str, Any]]:
+        """The Nodes that the API lists; none while no server answers."""
+        return (self.lead and self.lead.member.nodes) or {}
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(Path(self.vars["slipway_artifacts"]).expanduser(), self.vars["slipway_offline"])
+
+    @property
+    def kubeconfig_path(self) -> Path:
+        return Path(self.vars["slipway_kubeconfig"] or f"~/.kube/{self.name}.yaml").expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    objects: list[dict[str, Any]]
+    cni: bool = False
+    present: bool = True

@@ -1,0 +1,141 @@
+"""Reads our variables for any host, with Ansible's own precedence. No other variable is ever rendered."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.plugins.loader import lookup_loader
+
+from ._options import BadValue, Option, all_names, did_you_mean, is_unset, nearest, normalise
+from ._problems import Problems
+
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_SAME_FOR_ALL_HOSTS = frozenset({"groups", "hostvars", "ansible_play_hosts", "ansible_play_hosts_all"})
+# Through these a template reaches variables that it does not name.
+_INDIRECT = frozenset({"vars", "varnames", "template"})
+
+
+@dataclass
+class Given:
+    """What the inventory sets for one host."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    # Why each of these cannot be rendered without facts.
+    deferred: dict[str, str] = field(default_factory=dict)
+
+
+def _is_template(text: str) -> bool:
+    return "{{" in text or "{%" in text
+
+
+def _plain(value: Any) -> Any:
+    """Without Ansible's wrappers, and with Vault's values decrypted."""
+    return json.loads(json.dumps(value, default=str))
+
+
+class Variables:
+    def __init__(self, action: ActionBase, task_vars: Mapping[str, Any]) -> None:
+        self._task = action._task
+        self._templar = action._templar
+        self._loader = action._loader
+        self._task_vars = task_vars
+        self._manager = task_vars["hostvars"]._variable_manager
+        self._rendered: dict[tuple[str, ...], Any] = {}
+        self._unknown: dict[str, list[str]] = {}
+        self._known = all_names()
+
+    def raw(self, host: str) -> dict[str, Any]:
+        found: dict[str, Any] = self._manager.get_vars(
+            play=self._task.get_play(),
+            host=self._task_vars["hostvars"]._inventory.get_host(host),
+            task=self._task,
+            _hosts=self._task_vars["ansible_play_batch"],
+            _hosts_all=self._task_vars["ansible_play_hosts_all"],
+        )
+        return found
+
+    def lend_facts(self, facts_by_host: Mapping[str, Mapping[str, Any]]) -> None:
+        """Lasts as long as this task. Facts that the user has gathered win."""
+        for host, observed in facts_by_host.items():
+            facts = {**observed, **self.raw(host).get("ansible_facts", {})}
+            prefixed = {f"ansible_{name}": value for name, value in facts.items()}
+            self._manager.set_nonpersistent_facts(host, {**prefixed, "ansible_facts": facts})
+
+    def read(self, host: str, options: Mapping[str, Option], problems: Problems) -> Given:
+        raw = self.raw(host)
+        given = Given()
+        for spelling in raw:
+            name = str(spelling).lower()
+            if name not in options:
+                if name not in self._known and not name.startswith(("ansible_", "_")):
+                    self._unknown.setdefault(str(spelling), []).append(host)
+                continue
+            try:
+                value = self._render(raw[spelling], raw)
+                if is_unset(value) or (value := normalise(value, options[name])) == options[name].get("default"):
+                    continue
+                if given.values.setdefault(name, value) != value:
+                    raise BadValue("is set twice, in different letter case. Keep one.")
+            except BadValue as error:
+                problems.error(f"{spelling} {error}", host)
+            except (AnsibleError, RecursionError) as error:
+                reason = str(error).splitlines()[0].rstrip(".")
+                if re.search(r"'ansible_\w+' is undefined|has no attribute|ansible_facts", reason):
+                    given.deferred[name] = reason
+                else:
+                    problems.error(f"{spelling} cannot be rendered: {reason}.", host)
+        return given
+
+    def file(self, path: Path) -> str:
+        """Decrypted, if it is in Vault."""
+        return Path(self._loader.get_real_file(str(path))).read_text(encoding="utf-8-sig", errors="replace")
+
+    def template(self, path: Path, host: str) -> str:
+        raw = self.raw(host)
+        templar = self._templar.copy_with_new_env(available_variables=raw)
+        lookup = lookup_loader.get("ansible.builtin.template", loader=self._loader, templar=templar)
+        rendered = lookup.run([str(path)], variables=raw)[0]
+        # Before ansible-core 2.19, a template that renders to JSON comes back parsed.
+        return str(rendered) if isinstance(rendered, str) else json.dumps(rendered)
+
+    def report_misspellings(self, problems: Problems) -> None:
+        """Outside slipway_* only a warning, since users have names of their own."""
+        for name, hosts in self._unknown.items():
+            if name.lower().startswith("slipway"):
+                hint = did_you_mean(name, self._known) or " Remove it, or give it a name outside slipway_*."
+                problems.error(f"{name} is not a variable of slipway.k8s.{hint}", *hosts)
+            elif match := nearest(name, self._known, cutoff=0.88):
+                problems.warn(f"{name} is not a variable of slipway.k8s. Did you mean {match}?", *hosts)
+
+    def _render(self, value: Any, raw: dict[str, Any]) -> Any:
+        if isinstance(value, Mapping):
+            return {str(self._render(key, raw)): self._render(item, raw) for key, item in value.items()}
+        if isinstance(value, (list, tuple)):
+            return [self._render(item, raw) for item in value]
+        if not (isinstance(value, str) and _is_template(value)):
+            return _plain(value)
+        # A template is rendered once for all hosts that give it the same inputs, so a lookup of a secret runs once.
+        key = (type(value).__name__, value, *_inputs(value, raw))
+        if key not in self._rendered:
+            self._rendered[key] = _plain(self._templar.copy_with_new_env(available_variables=raw).template(value))
+        return self._rendered[key]
+
+
+def _inputs(template: str, raw: Mapping[str, Any]) -> Iterable[str]:
+    """Every variable that the template may depend on, unrendered. Too many is harmless."""
+    inputs: dict[str, str] = {}
+    texts = [template]
+    while texts:
+        for word in _WORD.findall(texts.pop()):
+            name = "inventory_hostname" if word in _INDIRECT or word.startswith("ansible_") else word
+            if name in raw and name not in inputs and name not in _SAME_FOR_ALL_HOSTS:
+                inputs[name] = repr(raw[name])
+                texts += [inputs[name]] if _is_template(inputs[name]) else []
+    return (f"{name}={text}" for name, text in inputs.items())

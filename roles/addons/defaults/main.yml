@@ -1,0 +1,2 @@
+---
+slipway_manifests: []

@@ -1,0 +1,6 @@
+---
+- name: Run the phases, and keep only the add-ons
+  ansible.builtin.import_role:
+    name: slipway.k8s.cluster
+  vars:
+    __slipway_purpose: addons

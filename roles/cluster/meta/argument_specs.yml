@@ -1,0 +1,8 @@
+---
+argument_specs:
+  main:
+    short_description: Run all six phases inside one play
+    description:
+      - It does what C(site.yml) does, for the kind of cluster that the groups describe. The other roles build on it.
+      - Unlike C(site.yml), it stops at the first failure of any host.
+    options: {}

@@ -1,0 +1,21 @@
+---
+- name: Run the phases, and stop all hosts when one fails
+  any_errors_fatal: true
+  block:
+    - name: Check, observe and decide
+      ansible.builtin.import_role:
+        name: slipway.k8s.preflight
+
+    - name: Fetch
+      ansible.builtin.import_tasks: fetch.yml
+
+    # A role cannot set `serial`, so the plan's turns are a loop.
+    - name: Take turns
+      ansible.builtin.include_tasks: turn.yml
+      loop: "{{ query('slipway.k8s.plan', 'turns') }}"
+      loop_control:
+        loop_var: __slipway_turn
+        label: "{{ __slipway_turn.wave }}"
+
+- name: Sum up
+  slipway.k8s.summarise:

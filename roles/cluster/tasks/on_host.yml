@@ -1,0 +1,5 @@
+---
+- name: Apply the host's changes
+  slipway.k8s.run_steps:
+    wave: "{{ __slipway_wave }}"
+  become: true

@@ -1,0 +1,16 @@
+---
+- name: Take the turn of {{ __slipway_turn.wave }}
+  ansible.builtin.include_tasks: "{{ __slipway_tasks[__slipway_wave] }}"
+  when: inventory_hostname in __slipway_turn.hosts
+  vars:
+    __slipway_wave: "{{ __slipway_turn.wave }}"
+    __slipway_tasks:
+      stage: on_host.yml
+      first: on_host.yml
+      network: on_lead.yml
+      servers: roll.yml
+      admit: on_lead.yml
+      server_joins: join_server.yml
+      worker_joins: on_host.yml
+      workers: roll.yml
+      finish: finish.yml

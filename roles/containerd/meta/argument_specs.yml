@@ -1,0 +1,34 @@
+---
+argument_specs:
+  main:
+    short_description: Run containerd and runc from their makers' releases
+    description:
+      - A restart of containerd leaves containers running. A change that does not come up is undone.
+    options:
+      containerd_install:
+        description: If false, the host's own containerd is used as it is. It needs its CRI plugin and systemd cgroups.
+        type: bool
+        default: true
+      containerd_version:
+        description: By default the one that runs, and 1.7.29 on a new host.
+        type: str
+      containerd_runc_version:
+        description: By default the one that is installed, and 1.3.3 on a new host.
+        type: str
+      containerd_config:
+        description: Merged over our settings, in the keys of containerd's version 2 format.
+        type: dict
+        default: {}
+      containerd_image_archives:
+        description: Image archives that are already on the host, imported if containerd lacks one of their images.
+        type: list
+        elements: str
+        default: []
+      containerd_download_url:
+        description: Where the releases of containerd are.
+        type: str
+        default: https://github.com/containerd/containerd/releases/download
+      containerd_runc_download_url:
+        description: Where the releases of runc are.
+        type: str
+        default: https://github.com/opencontainers/runc/releases/download

@@ -1,0 +1,16 @@
+---
+kubeadm_runtime: containerd
+kubeadm_pod_cidr:
+  - 10.244.0.0/16
+kubeadm_service_cidr:
+  - 10.96.0.0/12
+kubeadm_dns_domain: cluster.local
+kubeadm_cluster_config: {}
+kubeadm_kubelet_config: {}
+kubeadm_proxy_config: {}
+kubeadm_ignore_preflight_errors: []
+kubeadm_image_repository: registry.k8s.io
+kubeadm_download_url: https://dl.k8s.io/release
+kubeadm_cni_plugins_download_url: https://github.com/containernetworking/plugins/releases/download
+kubeadm_flannel_version: v0.27.4
+kubeadm_flannel_repository: ghcr.io/flannel-io

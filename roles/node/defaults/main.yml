@@ -1,0 +1,7 @@
+---
+node_packages: []
+node_kernel_modules: []
+node_sysctls: {}
+node_swap: disable
+node_manage_firewall: true
+node_open_ports: []

@@ -1,0 +1,99 @@
+---
+argument_specs:
+  main:
+    short_description: Check an inventory, observe its hosts, and decide what to do
+    description:
+      - Runs the Check, Observe and Decide phases, and prints the plan or every problem. It changes nothing on any host.
+      - Its variables hold for every kind of cluster.
+    options:
+      slipway_distribution:
+        description: The kind of cluster. By default, the groups decide.
+        type: str
+        choices: [k3s, kubeadm]
+      slipway_cluster_name:
+        description: Names the kubeconfig context.
+        type: str
+        default: slipway
+      slipway_confirm:
+        description: A playbook that destroys data wants the cluster's name repeated here.
+        type: str
+      slipway_api_endpoint:
+        description:
+          - An address or name, with an optional port, at which something already forwards to the servers' API.
+          - By default, one server's own address.
+        type: str
+      slipway_node_name:
+        description: For each host, the name of its node. By default its hostname, in lower case.
+        type: str
+      slipway_node_ip:
+        description:
+          - For each host, the address of its node, or one of each family.
+          - By default, the address at which Ansible reaches it if that is its own, and else that of its default route.
+        type: list
+        elements: str
+      slipway_node_labels:
+        description: For each host, the labels of its node. One that is no longer listed is removed.
+        type: dict
+        default: {}
+      slipway_node_taints:
+        description: For each host, the taints of its node, as C(key=value:Effect). One that is no longer listed is removed.
+        type: list
+        elements: str
+        default: []
+      slipway_replace_stale_node:
+        description: Lets a wiped host join under the name of a Node that the cluster still has, by deleting that Node.
+        type: bool
+        default: false
+      slipway_kubeconfig:
+        description:
+          - The kubeconfig on the controller. Its other contexts are kept. By default C(~/.kube/CLUSTER_NAME.yaml).
+        type: path
+      slipway_report:
+        description: A file on the controller for the resolved cluster, as JSON with secrets masked.
+        type: path
+      slipway_artifacts:
+        description: The download cache on the controller.
+        type: path
+        default: ~/.cache/slipway
+      slipway_offline:
+        description: Download nothing; use only the cache.
+        type: bool
+        default: false
+      slipway_checksums:
+        description:
+          - SHA-256 sums to require in place of the makers' checksum files, by release, as in C(kubelet-v1.34.3-amd64).
+        type: dict
+        default: {}
+      slipway_batch:
+        description: How many workers restart at the same time, as a number or a share.
+        type: str
+        default: 20%
+      slipway_timeout:
+        description: Seconds that one step may wait on one host.
+        type: int
+        default: 600
+      slipway_drain_timeout:
+        description: Seconds that a node's pods may take to leave.
+        type: int
+        default: 300
+      slipway_drain_delete_emptydir:
+        description: Whether a drain may evict pods with emptyDir volumes, which lose that data.
+        type: bool
+        default: true
+      slipway_skip_checks:
+        description: Checks of a host that may fail.
+        type: list
+        elements: str
+        choices: [os, clock, cgroups, memory, disk, ports]
+        default: []
+      http_proxy:
+        description: For the package manager and the container runtime. The controller's downloads use its own environment.
+        type: str
+      https_proxy:
+        description: Likewise.
+        type: str
+      no_proxy:
+        description: Destinations that bypass the proxy. The cluster's own ranges and names are added.
+        type: list
+        elements: str
+        default: []
