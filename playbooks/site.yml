@@ -91,6 +91,18 @@
         name: slipway.k8s.cluster
         tasks_from: join_server.yml
 
+- name: Move new servers to their permanent units, one at a time
+  hosts: "{{ query('slipway.k8s.plan', 'handovers') or '!all' }}"
+  gather_facts: false
+  serial: 1
+  vars:
+    __slipway_wave: handovers
+  tasks:
+    - name: Hand over
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: join_server.yml
+
 - name: Join workers
   hosts: "{{ query('slipway.k8s.plan', 'worker_joins') or '!all' }}"
   gather_facts: false

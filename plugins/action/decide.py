@@ -7,7 +7,6 @@ from typing import Any
 from ..plugin_utils import _kubeconfig, _manifests, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, declared
-from ..plugin_utils._components import distribution_of
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
@@ -77,5 +76,5 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
         _run.put("plan", cluster.lead.name, "lead")
         _run.put("plan", cluster.lead.member.serving, "api_is_up")
         _run.put("plan", {host.name: (host.intent, host.node_ip) for host in cluster.servers if host.seen}, "servers")
-        _run.put("plan", _kubeconfig.Destination.of(cluster, distribution_of(cluster).admin_kubeconfig), "kubeconfig")
+        _run.put("plan", _kubeconfig.Destination.of(cluster, cluster.api_access["kubeconfig"]), "kubeconfig")
         _run.put("plan", (_report.headline(cluster), cluster.has_cni), "summary")

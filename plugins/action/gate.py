@@ -11,15 +11,16 @@ from ..plugin_utils._quorum import Verdict, may_join, may_restart
 
 
 class ActionModule(ControllerAction):
-    _VALID_ARGS: frozenset[str] = frozenset()
+    _VALID_ARGS = frozenset({"wave"})
 
     def perform(self, task_vars: dict[str, Any]) -> Result:
-        name = task_vars["inventory_hostname"]
+        name, wave = task_vars["inventory_hostname"], str(self._task.args["wave"])
         servers = _run.get("plan", "servers")
         intent, address = servers[name]
-        members = {server: _run.get("membership", server) for server in _run.witnesses(name)}
+        intent = "keep" if wave == "handovers" else intent
+        members = {server: _run.get("membership", server) for server in _run.witnesses(name, wave)}
         views = {servers[server][1]: member.etcd for server, member in members.items() if member and member.etcd}
-        if not members:
+        if not members or (wave == "handovers" and self._task.check_mode):
             verdict = Verdict()
         elif intent != "keep":
             newcomers = [ip for its_intent, ip in servers.values() if its_intent in ("join", "replace")]

@@ -9,7 +9,7 @@ from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
 from ..plugin_utils import _run
 from ..plugin_utils._action import Result, reaching_host
-from ..plugin_utils._component import ForSurvivors, Secret, Step
+from ..plugin_utils._component import REBOOT, ForSurvivors, Secret, Step
 from ..plugin_utils._decide import LEAD_WAVES
 from ..plugin_utils._downloads import Artifact
 from ..plugin_utils._waiting import WaitingAction
@@ -27,7 +27,8 @@ class ActionModule(WaitingAction):
                 if wave == "stage" and (artifacts := _run.get("artifacts", host)):
                     self._add(total, self._stage(artifacts, task_vars))
                 for step in steps:
-                    imagined = self._task.check_mode and wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
+                    lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
+                    imagined = self._task.check_mode and (lacks_api or step.after_joins or step.module == REBOOT)
                     self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
         except SlipwayError as error:
             total.update(failed=True, msg=str(error))
@@ -44,6 +45,8 @@ class ActionModule(WaitingAction):
             raise SlipwayError(str(result.get("msg")), evidence=result.get("module_stderr") or "")
 
     def _execute(self, step: Step, task_vars: dict[str, Any]) -> Result:
+        if step.module == REBOOT:
+            return self._reboot(task_vars)
         module, args = f"slipway.k8s.{step.module}", _resolved(step.args)
         with self.discreetly():
             if "timeout" in args:
@@ -53,6 +56,13 @@ class ActionModule(WaitingAction):
         for name, value in (result.pop("secrets", None) or {}).items():
             _run.put("secrets", value, name)
         return result
+
+    def _reboot(self, task_vars: dict[str, Any]) -> Result:
+        task = self._task.copy()
+        task.action, task.args = REBOOT, {}
+        loaders = self._shared_loader_obj
+        shared = (self._connection, self._play_context, self._loader, self._templar, loaders)
+        return {**loaders.action_loader.get(REBOOT, task, *shared).run(task_vars=task_vars), "changes": ["reboot"]}
 
     def _stage(self, artifacts: list[Artifact], task_vars: dict[str, Any]) -> Result:
         if self._task.check_mode:
@@ -80,6 +90,6 @@ def _resolved(value: Any) -> Any:
 
 
 def _preview(step: Step) -> Result:
-    """With no API to ask, a step can only say what it would do."""
+    """With no API or member to ask, a step can only say what it would do."""
     diffs = [{"after_header": f"create {Ref.of(item)}", "before": "", "after": shown(item)} for item in step.creates]
     return {"changes": list(step.reasons), "diff": diffs or [{"prepared": reason} for reason in step.reasons]}

@@ -11,7 +11,7 @@ author: The Slipway maintainers
 options:
   _terms:
     description:
-      - A wave or a group of hosts; V(lead), V(batch) or V(turns); or V(witnesses) followed by a server.
+      - A wave or a group of hosts; V(lead), V(batch) or V(turns); or V(witnesses) followed by a server and a wave.
     type: list
     elements: str
     required: true
@@ -40,7 +40,7 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         topic = str(terms[0])
         if topic == "witnesses":
-            return _run.witnesses(str(terms[1]))
+            return _run.witnesses(str(terms[1]), str(terms[2]))
         if topic == "turns":
             return [{"wave": wave, "hosts": hosts} for wave, hosts in _run.get("plan", topic, [])]
         if topic in ("lead", "batch"):

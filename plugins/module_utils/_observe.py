@@ -10,6 +10,8 @@ from ._containerd import observe as containerd
 from ._host import ledger, machine, net, staging
 from ._host.errors import SlipwayError
 from ._host.job import Job
+from ._k3s import observe as k3s
+from ._kube import user_config
 from ._kubeadm import observe as kubeadm
 from ._node import observe as node
 
@@ -22,8 +24,10 @@ def _endpoint_answers(*, url: str) -> bool:
 _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
     "endpoint_answers": _endpoint_answers,
+    "k3s": k3s.observe,
     "kubeadm": kubeadm.observe,
     "node": node.observe,
+    "user_kubeconfig": user_config.observe,
 }
 
 

@@ -9,12 +9,16 @@ from ._containerd import service as containerd
 from ._host import cleanup, state
 from ._host.converge import retire
 from ._host.job import Job
+from ._k3s import teardown as k3s
+from ._kube import user_config
 from ._kubeadm import teardown as kubeadm
 from ._node import firewall
 
 # What is left beside a service's own files. Nodes go before the runtimes that they need to remove their pods.
 _TEARDOWNS = (
     bridge.teardown,
+    user_config.teardown,
+    k3s.teardown,
     kubeadm.teardown,
     containerd.teardown,
     firewall.teardown,

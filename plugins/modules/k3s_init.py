@@ -17,15 +17,10 @@ description:
 notes:
   - This module knows one host. It does not look after etcd's quorum, so run it on one server at a time, or use the
     C(slipway.k8s.k3s) role.
+author: The Slipway maintainers
 extends_documentation_fragment:
+  - slipway.k8s._attributes
   - slipway.k8s._waiting
-attributes:
-  check_mode:
-    description: Reports the changes, and makes none.
-    support: full
-  diff_mode:
-    description: Shows the files that change, with secrets masked.
-    support: full
 options:
   role:
     description: What the host is to be. A member cannot change it.
@@ -120,8 +115,6 @@ options:
     default: true
   timeout:
     default: 300
-author:
-  - The slipway.k8s authors
 """
 
 EXAMPLES = r"""
@@ -170,8 +163,12 @@ changes:
   type: list
   elements: str
   sample: [write /etc/rancher/k3s/config.yaml.d/50-slipway.yaml, "restart k3s.service: its files change"]
+journal:
+  description: What k3s logged during the start, with secrets masked.
+  returned: after a first start, and when a start fails
+  type: str
 log_file:
-  description: The file on the controller that holds the journal of this start, with secrets masked.
+  description: The file on the controller that holds that journal.
   returned: when a start fails; with E(ANSIBLE_K3S_LOG_DIR) set, also after a first start
   type: str
 """

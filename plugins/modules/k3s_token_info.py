@@ -9,16 +9,13 @@ description:
   - Runs on a server, and changes nothing. Tokens come in the full form, with which a host refuses other clusters.
 notes:
   - In a task of your own, set C(no_log=true).
-attributes:
-  check_mode:
-    description: Works the same in check mode.
-    support: full
+author: The Slipway maintainers
+extends_documentation_fragment:
+  - slipway.k8s._attributes
 options:
   data_dir:
     description: k3s's data directory. By default, the one that its configuration names.
     type: path
-author:
-  - The slipway.k8s authors
 """
 
 EXAMPLES = r"""

@@ -7,19 +7,13 @@ module: raspberry_pi_cgroup
 short_description: Turn on the memory cgroup of a Raspberry Pi
 description:
   - Adds C(cgroup_memory=1 cgroup_enable=memory) to C(cmdline.txt). It takes effect at the next boot.
-attributes:
-  check_mode:
-    description: Reports the change, and does not make it.
-    support: full
-  diff_mode:
-    description: Shows the command line.
-    support: full
+author: The Slipway maintainers
+extends_documentation_fragment:
+  - slipway.k8s._attributes
 options:
   path:
     description: The file. By default C(/boot/firmware/cmdline.txt), or else C(/boot/cmdline.txt).
     type: path
-author:
-  - The slipway.k8s authors
 """
 
 EXAMPLES = r"""

@@ -8,12 +8,10 @@ short_description: Add the cluster to a user's kubeconfig on a server
 description:
   - Copies the credentials of O(kubeconfig) into the user's C(~/.kube/config), as the context O(name).
   - Their other contexts stay, and so does their current one. The file is read and written as the user, with mode 0600.
+author: The Slipway maintainers
 extends_documentation_fragment:
+  - slipway.k8s._attributes
   - slipway.k8s._kubectl
-attributes:
-  check_mode:
-    description: Reports the change, and does not make it.
-    support: full
 options:
   name:
     description: The name of the context and of its cluster.
@@ -30,8 +28,6 @@ options:
     type: str
     choices: [present, absent]
     default: present
-author:
-  - The slipway.k8s authors
 """
 
 EXAMPLES = r"""

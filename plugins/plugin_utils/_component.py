@@ -44,9 +44,15 @@ class Step:
     drains: bool = False
     # On a member: no service can notice it, so it need not wait for the roll.
     harmless: bool = False
+    # On a joining server: a restart that waits until the other servers have joined, and then passes the gate.
+    after_joins: bool = False
     artifacts: Sequence[Artifact] = ()
     # What an API step would create, for check mode on a cluster that does not exist yet.
     creates: Sequence[Object] = ()
+
+
+# The one step that is no module, since it must outlast the connection.
+REBOOT = "ansible.builtin.reboot"
 
 
 def converging(
@@ -141,9 +147,6 @@ class Component:
 class Distribution(Component, abc.ABC):
     """The component that makes a host a node. Its steps found, join or keep, as `host.intent` says."""
 
-    # A kubeconfig on every server that is cluster-admin.
-    admin_kubeconfig: str
-
     @abc.abstractmethod
     def describe(self, cluster: Cluster, problems: Problems) -> None:
         """Fill in the cluster's version, ranges and the like. Runs before every `check`, with members if observed."""
@@ -154,7 +157,7 @@ class Distribution(Component, abc.ABC):
 
     @abc.abstractmethod
     def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:
-        """The `kubectl` and `kubeconfig` options with which a module on `server` reaches that server's own API."""
+        """The `kubectl` and `kubeconfig` options with which a module on `server` is admin of its own API."""
 
     @abc.abstractmethod
     def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:

@@ -16,7 +16,18 @@ from ._problems import Problems
 from ._spec import Cluster, Host
 
 # In the order in which they run. The lead's waves are API steps; in the others each host has steps of its own.
-WAVES = ("stage", "first", "network", "servers", "admit", "server_joins", "worker_joins", "workers", "finish")
+WAVES = (
+    "stage",
+    "first",
+    "network",
+    "servers",
+    "admit",
+    "server_joins",
+    "handovers",
+    "worker_joins",
+    "workers",
+    "finish",
+)
 LEAD_WAVES = ("network", "admit", "finish")
 
 
@@ -43,7 +54,7 @@ class Plan:
         """Each wave's hosts, in the groups that may work at the same time."""
         for wave in WAVES:
             hosts = self.hosts(wave)
-            size = {"servers": 1, "server_joins": 1, "workers": self.batch}.get(wave) or len(hosts) or 1
+            size = {"servers": 1, "server_joins": 1, "handovers": 1, "workers": self.batch}.get(wave) or len(hosts) or 1
             yield from ((wave, hosts[start : start + size]) for start in range(0, len(hosts), size))
 
 
@@ -126,7 +137,8 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         wave = "servers" if host.is_server else "workers"
     else:
         wave = "server_joins" if host.is_server else "worker_joins"
-    plan.add(wave, host.name, late)
+    plan.add(wave, host.name, [step for step in late if not step.after_joins])
+    plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:
         drains = any(step.drains for step in late)
         plan.add("drain", host.name, [_api_steps.drain(cluster, host)] if drains else [])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 
 from ..module_utils._kube.marks import parse_taint
 from ._problems import Problems
@@ -21,18 +22,26 @@ def user_labels(host: Host) -> dict[str, str]:
 
 
 def check_marks(host: Host, problems: Problems) -> None:
-    for key, value in user_labels(host).items():
+    check_labels("slipway_node_labels", user_labels(host), host, problems)
+    check_taints("slipway_node_taints", host.vars["slipway_node_taints"], host, problems)
+
+
+def check_labels(variable: str, labels: Mapping[str, str], host: Host, problems: Problems) -> None:
+    for key, value in labels.items():
         if not (_KEY.fullmatch(key) and _VALUE.fullmatch(value)):
             problems.error(
-                f"slipway_node_labels has {key!r} = {value!r}. Use up to 63 letters, digits, dots, hyphens and "
+                f"{variable} has {key!r} = {value!r}. Use up to 63 letters, digits, dots, hyphens and "
                 "underscores; a key may have a domain and a slash in front.",
                 host.name,
             )
-    for text in host.vars["slipway_node_taints"]:
+
+
+def check_taints(variable: str, taints: Iterable[str], host: Host, problems: Problems) -> None:
+    for text in taints:
         taint = parse_taint(text)
         if not (taint and _KEY.fullmatch(taint["key"]) and _VALUE.fullmatch(taint.get("value", ""))):
             problems.error(
-                f"slipway_node_taints has {text!r}. Write key=value:Effect or key:Effect, with NoSchedule, "
+                f"{variable} has {text!r}. Write key=value:Effect or key:Effect, with NoSchedule, "
                 "PreferNoSchedule or NoExecute.",
                 host.name,
             )

@@ -19,7 +19,8 @@ def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
         *("localhost", "127.0.0.0/8", "::1", ".svc", f".{cluster.domain}"),
         *map(str, (*cluster.pod_ranges, *cluster.service_ranges, *subnets)),
         *sorted(ip for ip in others if not any(ipaddress.ip_address(ip) in subnet for subnet in subnets)),
-        *(cluster.endpoint or ())[:1],
+        # A server's own address is covered already, and which one serves as the endpoint can change.
+        *(name for name in (cluster.endpoint or ())[:1] if name not in others),
     ]
     variables = {**proxies, "no_proxy": ",".join(dict.fromkeys(direct))}
     return {**variables, **{name.upper(): value for name, value in variables.items()}}

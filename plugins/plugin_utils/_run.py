@@ -58,11 +58,15 @@ def hosts(group: str) -> list[str]:
     return [host for host in get("hosts", group, []) if host not in failed]
 
 
-def witnesses(server: str) -> list[str]:
+def witnesses(server: str, wave: str) -> list[str]:
     """The servers that the gate asks before this one's turn. None, if the turn interrupts nothing."""
     servers = get("plan", "servers")
+    if wave == "handovers":
+        return list(servers)
     if servers[server][0] == "keep" and not any(step.restarts for step in get("steps servers", server)):
         return []
     joins = get("hosts", "server_joins")
     not_yet = joins[joins.index(server) :] if server in joins else joins
-    return [name for name in servers if name not in not_yet]
+    asked = [name for name in servers if name not in not_yet]
+    # A founder that is still alone has proved its etcd healthy a moment ago.
+    return [] if [servers[name][0] for name in asked] == ["found"] else asked

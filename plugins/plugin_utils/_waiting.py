@@ -9,6 +9,7 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ._action import Action
+from ._logs import with_saved_journal
 
 _REPORT_SECONDS = 15
 
@@ -20,6 +21,7 @@ class WaitingAction(Action):
         memo: dict[str, Any] = {}
         changes: list[str] = []
         diffs: list[dict[str, str]] = []
+        journal = ""
         while True:
             progress = {"waited": time.monotonic() - began, "report_after": _REPORT_SECONDS, "memo": memo}
             result: dict[str, Any] = self._execute_module(
@@ -29,8 +31,10 @@ class WaitingAction(Action):
             diffs += [diff for diff in result.pop("diff", []) if diff not in diffs]
             for line in result.pop("news", []):
                 Display().display(f"[{host}] {line}")
+            journal = result.get("journal") or journal
             waiting = result.pop("waiting", None)
             if waiting is None:
+                result = with_saved_journal(result, journal, module=module, host=host)
                 return {**result, "changed": bool(changes), "changes": changes, **({"diff": diffs} if diffs else {})}
             memo = waiting["memo"]
             Display().display(f"[{host}] {time.monotonic() - began:.0f} s: waiting for {waiting['for']}")

@@ -34,6 +34,11 @@ def os_family() -> str:
     return next((_FAMILIES[name] for name in names if name in _FAMILIES), "")
 
 
+def architecture() -> str:
+    """As Go names it."""
+    return _ARCHITECTURES.get(os.uname().machine, os.uname().machine)
+
+
 def _ip(*args: str) -> list[dict[str, Any]]:
     return list(json.loads(run(["ip", "-json", *args], check=False).stdout or "[]"))
 
@@ -121,7 +126,7 @@ def observe() -> dict[str, Any]:
             "distribution_major_version": release.get("VERSION_ID", "").partition(".")[0],
         },
         "addresses": addresses,
-        "architecture": _ARCHITECTURES.get(system.machine, system.machine),
+        "architecture": architecture(),
         # Clones share a machine-id, and containers a boot id. No two running machines share this.
         "instance": f"{read_text('/proc/sys/kernel/random/boot_id')} {Path('/proc/self/ns/net').readlink()}",
         "machine_id": (read_text("/etc/machine-id") or "").strip(),

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import platform
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._host import staging, systemd
+from .._host import machine, staging, systemd
 from .._host.converge import converge, survey
 from .._host.errors import SlipwayError
 from .._host.job import Job
@@ -19,7 +18,6 @@ from .diagnosis import remedy_for
 from .node import Node
 from .rules import OPTION_KEYS, forbidden_changes
 
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "armv8l": "arm"}
 _BEFORE = "k3s before"
 
 
@@ -49,7 +47,7 @@ def _version(params: Mapping[str, Any]) -> str:
 
 
 def _resolved(given: Mapping[str, Any], job: Job) -> tuple[dict[str, Any], Node]:
-    params = {**given, "version": _version(given), "architecture": _ARCHITECTURES.get(platform.machine(), "")}
+    params = {**given, "version": _version(given), "architecture": machine.architecture()}
     for name in ("config", "first_start_config"):
         params[name] = _reviewed(name, params, job)
     found = node.find(setting(params["config"], "data-dir"))
@@ -123,7 +121,7 @@ def _settle(before: Mapping[str, Any], params: Mapping[str, Any], job: Job) -> N
 def ensure(given: Mapping[str, Any], job: Job) -> None:
     params, found = _resolved(given, job)
     role, data_dir = params["role"], setting(params["config"], "data-dir")
-    stale = False
+    program, stale = service.program_path(params), False
     if _BEFORE not in job.clock.memo:
         _refuse_the_unsafe(found, params, job)
         entries = membership.wanted(found, params)
@@ -134,7 +132,7 @@ def ensure(given: Mapping[str, Any], job: Job) -> None:
             "member": bool(found.role),
             "first_start": not found.role or not Path(service.unit_path(role)).exists(),
             "datastore": found.datastore,
-            "version": node.proven_version(service.program_path(params)),
+            "version": node.version_before(program) or node.version_of(program),
         }
     before = job.clock.memo[_BEFORE]
     founding = params["cluster_init"] and not params["server"]

@@ -75,9 +75,9 @@ def version_of(program: str) -> str:
     return words[2] if words[1:2] == ["version"] else ""
 
 
-def proven_version(program: str) -> str:
-    """The last one known to have run: after an upgrade that was cut off, the one that is kept for the undo."""
-    return version_of(str(state.path_of("undo", layout.SERVICE, program))) or version_of(program)
+def version_before(program: str) -> str:
+    """After an upgrade that was cut off, the last one known to have run. Otherwise empty."""
+    return version_of(str(state.path_of("undo", layout.SERVICE, program)))
 
 
 def real_tools() -> list[str]:

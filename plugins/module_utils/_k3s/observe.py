@@ -10,11 +10,9 @@ from .._host import files, systemd
 from .._kube.api import ApiError
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import boot, health, layout, membership, node
+from . import boot, health, layout, membership, node, selinux
 from .config import setting
 from .node import Node
-
-_SELINUX_POLICY = "/usr/share/selinux/packages/k3s.pp"
 
 
 def _etcd(found: Node) -> dict[str, Any]:
@@ -56,7 +54,7 @@ def observe(*, program: str, data_dir: str) -> dict[str, Any]:
         "first_start_left": Path(layout.FIRST_START).exists(),
         "real_tools": node.real_tools(),
         "selinux": files.selinux_enabled(),
-        "selinux_policy": Path(_SELINUX_POLICY).exists(),
+        "selinux_policy": selinux.has_policy(),
         "ostree": Path("/run/ostree-booted").exists(),
         "boot_command_line": boot.command_line_file(),
         "member": None,
@@ -67,7 +65,7 @@ def observe(*, program: str, data_dir: str) -> dict[str, Any]:
             **node.facts(found),
             "cluster_id": found.cluster_id,
             "version": node.version_of(program),
-            "proven_version": node.proven_version(program),
+            "version_before": node.version_before(program),
             "node_ips": addresses.split(",") if isinstance(addresses, str) else addresses,
             "joined_through": found.config.get("server", ""),
             "digests": {"node": token.digest(found.cluster_id)} if token else {},

@@ -84,7 +84,11 @@ def _items(params: Mapping[str, Any]) -> Iterator[Item]:
     if params["registries"]:
         yield File(setting(config, "private-registry"), HEADER + to_yaml(params["registries"]), 0o600)
     if params["environment"]:
-        variables = {name: str(value) for name, value in sorted(params["environment"].items())}
+        variables = {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in sorted(params["environment"].items())
+            if value is not None
+        }
         yield File(environment_path(params["role"]), HEADER + to_environment_file(variables), 0o600)
     for tool in params["links"]:
         yield Link(posixpath.join(params["bin_dir"], tool), "k3s", only_if_absent=True)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._host import files
+from .._host import files, state
 from .._host.commands import run
 from .._host.errors import SlipwayError
 from .._host.formats import to_yaml
@@ -102,9 +102,19 @@ def ensure(params: Mapping[str, Any], job: Job) -> None:
     else:
         after, what = _without(before, name), f"remove the context {name} from {path}"
     if after != before and job.change(what):
+        state.save("contexts", f"{account.pw_uid}-{name}", {"user": account.pw_name, "name": name, "kubectl": kubectl})
         with _acting_as(account):
             path.parent.mkdir(mode=0o700, exist_ok=True)
             if any(after.get(section) for section in _SECTIONS):
                 files.write_text(path, to_yaml(after), mode=0o600)
             else:
                 path.unlink()
+
+
+def teardown(job: Job) -> None:
+    """Takes away the contexts that `ensure` has written. It must run while kubectl is still there."""
+    for record in filter(None, (state.load("contexts", name) for name in state.names("contexts"))):
+        try:
+            ensure({**record, "kubeconfig": None, "state": "absent"}, job)
+        except SlipwayError as error:
+            job.warnings.append(f"The context {record['name']} of {record['user']} was not removed: {error.what}")

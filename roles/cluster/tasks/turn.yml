@@ -11,6 +11,7 @@
       servers: roll.yml
       admit: on_lead.yml
       server_joins: join_server.yml
+      handovers: join_server.yml
       worker_joins: on_host.yml
       workers: roll.yml
       finish: finish.yml

@@ -28,7 +28,6 @@ _VARIABLE_OF = {
 class Kubeadm(Distribution):
     role = "kubeadm"
     distributions = ("kubeadm",)
-    admin_kubeconfig = layout.ADMIN_CONF
     cluster_wide = (
         "kubeadm_version",
         "kubeadm_cni",

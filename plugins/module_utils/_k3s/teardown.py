@@ -1,0 +1,57 @@
+"""Takes a node of ours out of service, and removes what k3s and its pods wrote."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from .._host import cleanup, state, systemd
+from .._host.converge import retire
+from .._host.job import Job
+from . import layout, node
+from .config import setting
+
+
+def _pod_processes(data: Path) -> list[int]:
+    """The shims of k3s's own containerd, and all below them. They outlive k3s by design."""
+    parents, found = {}, []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            parents[int(process.name)] = int((process / "stat").read_bytes().rpartition(b")")[2].split()[1])
+            program = (process / "exe").readlink()
+            if program.is_relative_to(data.resolve() / "data") and program.name.startswith("containerd-shim"):
+                found.append(int(process.name))
+    for pid in found:
+        found += [child for child, parent in parents.items() if parent == pid and child not in found]
+    return found
+
+
+def teardown(job: Job) -> None:
+    if layout.SERVICE not in state.names("owned") and not Path(layout.MEMBERSHIP).exists():
+        return
+    found = node.find()
+    if job.change("stop k3s and every pod"):
+        for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values()):
+            systemd.stop(unit)
+        for pid in _pod_processes(found.data):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+    pods = ("/run/k3s", "/run/flannel", "/var/lib/kubelet", "/var/lib/cni", "/var/log/pods", "/var/log/containers")
+    cleanup.remove_trees((*pods, *(f"{found.data}/{part}" for part in ("agent", "server", "data"))), job)
+    cleanup.remove_pod_network(job)
+    written = (setting(found.config, "write-kubeconfig"), layout.NODE_PASSWORD, layout.FIRST_START, layout.MEMBERSHIP)
+    for path in filter(Path.exists, map(Path, written)):
+        if job.change(f"remove {path}"):
+            path.unlink()
+    retire(layout.SERVICE, job)
+    if any((found.data / "storage").glob("*")):
+        job.warnings.append(
+            f"The local volumes in {found.data}/storage were kept. Remove them if you no longer need them."
+        )
+    settings = Path(layout.SETTINGS)
+    emptied = (found.data, Path("/var/lib/rancher"), Path(layout.NODE_PASSWORD).parent, *list(settings.parents)[:3])
+    for directory in () if job.check_mode else emptied:
+        with suppress(OSError):
+            directory.rmdir()

@@ -1,0 +1,173 @@
+"""k3s's part in each phase."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils._k3s.config import release_version, setting
+from ....module_utils._k3s.rules import forbidden_changes
+from ....module_utils._k3s.tokens import Token
+from ..._addresses import parse_endpoint, parse_ranges
+from ..._component import ApiWave, Distribution, Needs, Step, api_step
+from ..._manifests import marks_a_cni
+from ..._problems import Problems
+from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
+from ..._versions import check_version_change, running_version
+from . import machine, settings, steps
+from .steps import member_of
+
+DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
+_OLDEST = (1, 22)
+
+
+def _given_version(cluster: Cluster, problems: Problems) -> Version | None:
+    try:
+        version = Version.parse(release_version(cluster.vars["k3s_version"])) if cluster.vars["k3s_version"] else None
+    except ValueError as error:
+        problems.error(f"k3s_version {error}.")
+        return None
+    if version and version[:2] < _OLDEST:
+        problems.error(f"k3s_version {version} is too old. Use v1.22 or later.")
+    return version
+
+
+def _refuse_other_tokens(cluster: Cluster, lead: Host, problems: Problems) -> None:
+    for key, user in (("token", "server"), ("agent-token", "node")):
+        variable, text = settings.TOKEN_VARIABLES[key], settings.token(cluster, key)
+        try:
+            token = Token.parse(text or "")
+        except ValueError:
+            continue  # Not given, or already refused by Check.
+        digest = member_of(lead).get("digests", {}).get(user)
+        if lead.intent == "found" and token.cluster_id and key == "token":
+            problems.error(
+                f"{variable} is the full token of a cluster ({token.cluster_id[:12]}) that none of the servers is in, "
+                "so none is founded. List that cluster's servers; for a new one, give only the password, or no token."
+            )
+        elif digest and (
+            token.digest(lead.member.cluster) != digest or token.cluster_id not in ("", lead.member.cluster)
+        ):
+            problems.error(
+                f"{variable} differs from the cluster's, and editing it does not rotate it. Put the old one back, or "
+                "remove the variable, and the token is read from the cluster."
+            )
+
+
+class K3s(Distribution):
+    role = "k3s"
+    distributions = ("k3s",)
+    cluster_wide = ("k3s_version", "k3s_token", "k3s_agent_token")
+
+    def describe(self, cluster: Cluster, problems: Problems) -> None:
+        cluster.version = _given_version(cluster, problems) or running_version(cluster) or DEFAULT_VERSION
+        shared = settings.shared(cluster)
+        if any("k3s_server_config" not in host.deferred for host in cluster.servers):
+            cluster.pod_ranges, cluster.service_ranges = (
+                parse_ranges(f"k3s_server_config: {key}", setting(shared, key), problems)
+                for key in ("cluster-cidr", "service-cidr")
+            )
+        cluster.domain = setting(shared, "cluster-domain")
+        cluster.api_port = setting(shared, "https-listen-port")
+        cluster.has_cni = setting(shared, "flannel-backend") != "none" or marks_a_cni(cluster)
+        for host in cluster.hosts.values():
+            settings.adopt_identity(cluster, host, problems)
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        settings.check(cluster, problems)
+        if (
+            marks_a_cni(cluster)
+            and cluster.pod_ranges
+            and setting(settings.shared(cluster), "flannel-backend") != "none"
+        ):
+            problems.error(
+                "k3s's flannel and an entry of slipway_manifests both give a CNI. "
+                "Set flannel-backend: none in k3s_server_config."
+            )
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        config = settings.given(cluster, host)
+        subjects = {"k3s": {"program": steps.program_of(host), "data_dir": setting(config, "data-dir")}}
+        if host.is_server and host.vars["k3s_user_kubeconfig"]:
+            source = setting(config, "write-kubeconfig")
+            subjects["user_kubeconfig"] = {
+                "user": host.vars["k3s_kubeconfig_user"],
+                "name": cluster.name,
+                "kubeconfig": source,
+            }
+        return subjects
+
+    def membership(self, host: Host) -> Membership:
+        if not (member := member_of(host)):
+            return Membership(unfinished="found" if host.seen["k3s"]["founding"] else "")
+        etcd = member.get("etcd")
+        return Membership(
+            cluster=member["cluster_id"],
+            role=member["role"],
+            node_name=member["node_name"],
+            node_ips=tuple(member["node_ips"]),
+            version=Version.parse(member["version"]),
+            endpoint=parse_endpoint(member["joined_through"], 6443) if member["joined_through"] else None,
+            serving=member.get("nodes") is not None,
+            etcd=etcd
+            and EtcdView(etcd["running"], etcd["healthy"], tuple(EtcdMember(**one) for one in etcd["members"])),
+            nodes=member.get("nodes"),
+        )
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        return machine.needs(cluster, host)
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        check_version_change(cluster, "k3s_version", problems)
+        for host in (host for host in cluster.hosts.values() if host.intent):
+            machine.refuse(cluster, host, problems)
+            if host.intent == "keep":
+                wanted = {
+                    "role": host.role,
+                    "config": settings.complete(cluster, host),
+                    "datastore": settings.datastore(cluster, host),
+                }
+                for problem in forbidden_changes(member_of(host), wanted):
+                    problems.error(problem, host.name)
+        if lead := cluster.lead:
+            _refuse_other_tokens(cluster, lead, problems)
+            joining = any(host.intent in ("join", "replace") for host in cluster.servers)
+            if joining and member_of(lead).get("datastore") == "sqlite" and not lead.intent:
+                problems.error("must move from SQLite to etcd before a server joins. Add it to --limit.", lead.name)
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        node = steps.node_steps(cluster, host)
+        kubeconfig = steps.user_kubeconfig(cluster, host, restarts=node[0].restarts)
+        return [*machine.preparation(cluster, host), *node, *kubeconfig]
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        if wave != "admit":
+            return []
+        hosts = [host for host in cluster.hosts.values() if host.intent]
+        names = (f"{host.node_name}.node-password.k3s" for host in hosts if host.intent == "replace")
+        stale = [
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": "kube-system"}}
+            for name in names
+        ]
+        wanted = any(steps.lacks_token(cluster, host) for host in hosts)
+        return [
+            *(
+                [api_step(cluster, "kube_objects", "delete stale node passwords", objects=stale, state="absent")]
+                if stale
+                else []
+            ),
+            Step("k3s_token_info", {}, ["read the tokens"] if wanted else []),
+        ]
+
+    def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:
+        return steps.kubectl(cluster, server)
+
+    def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        marks = {key.rstrip("+"): items for key, items in settings.at_first_start(cluster, host).items()}
+        token = settings.token(cluster, "token") if host.is_server else None
+        return {**settings.complete(cluster, host), **marks, **({"token": token} if token else {})}
+
+    def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
+        return dict(settings.labels(cluster, host))
+
+    def taints(self, cluster: Cluster, host: Host) -> list[str]:
+        return settings.taints(cluster, host)

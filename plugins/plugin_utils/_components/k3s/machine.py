@@ -1,0 +1,81 @@
+"""What k3s needs of its host."""
+
+from __future__ import annotations
+
+from ....module_utils._k3s.config import setting
+from ....module_utils._k3s.selinux import PACKAGE as SELINUX_POLICY
+from ..._component import REBOOT, Needs, Step
+from ..._problems import Problems
+from ..._proxy import proxy_environment
+from ..._spec import Cluster, Host
+from . import settings
+
+_FLANNEL_PORTS = {"vxlan": ["8472/udp"], "wireguard": ["51820/udp"], "wireguard-native": ["51820-51821/udp"]}
+# With protect-kernel-defaults the kubelet refuses to start unless it finds these.
+_KUBELET_SYSCTLS = {
+    "vm.overcommit_memory": "1",
+    "vm.panic_on_oom": "0",
+    "kernel.panic": "10",
+    "kernel.panic_on_oops": "1",
+    "kernel.keys.root_maxkeys": "1000000",
+    "kernel.keys.root_maxbytes": "25000000",
+}
+
+
+def needs(cluster: Cluster, host: Host) -> Needs:
+    shared, own = settings.shared(cluster), settings.given(cluster, host)
+    api = [cluster.api_port] if host.is_server else []
+    peers = [10250, *([2379, 2380] if host.is_server and settings.datastore(cluster, host) == "etcd" else [])]
+    if shared.get("embedded-registry"):
+        peers += [5001, cluster.api_port]
+    node_ports = shared.get("service-node-port-range", "30000-32767")
+    flannel = _FLANNEL_PORTS.get(setting(shared, "flannel-backend").partition("=")[0], [])
+    return Needs(
+        sysctls=_KUBELET_SYSCTLS if own.get("protect-kernel-defaults") else {},
+        public_ports=[*(f"{port}/tcp" for port in (*api, node_ports)), f"{node_ports}/udp"],
+        peer_ports=[*(f"{port}/tcp" for port in peers), *flannel],
+        # What listens may be our own first start, cut off.
+        free_tcp_ports=() if host.seen.get("k3s", {}).get("running") else [*api, *peers],
+        memory_mib=900 if host.is_server else 400,
+        disk_mib=0 if "data-dir" in own else 1024,
+        cgroup_controllers=("cpu",) if _can_enable_memory_cgroup(host) else ("cpu", "memory"),
+        architectures=("amd64", "arm64", "arm"),
+    )
+
+
+def _can_enable_memory_cgroup(host: Host) -> bool:
+    return bool(host.seen.get("k3s", {}).get("boot_command_line")) and not host.member.cluster
+
+
+def _lacks_selinux_policy(cluster: Cluster, host: Host) -> bool:
+    seen = host.seen["k3s"]
+    return bool(seen["selinux"] and settings.given(cluster, host).get("selinux", True) and not seen["selinux_policy"])
+
+
+def _policy_repository(host: Host) -> str:
+    """Fedora and Amazon Linux use the packages that are built for the RHEL family."""
+    release = "8" if host.seen["facts"]["distribution_major_version"] == "8" else "9"
+    return f"{host.vars['k3s_selinux_url'].rstrip('/')}/k3s/stable/common/centos/{release}/noarch"
+
+
+def refuse(cluster: Cluster, host: Host, problems: Problems) -> None:
+    if _lacks_selinux_policy(cluster, host) and (cluster.vars["slipway_offline"] or host.seen["k3s"]["ostree"]):
+        problems.error(
+            f"SELinux is on, and its policy for k3s cannot be installed offline or on ostree. Install {SELINUX_POLICY} "
+            f"from {_policy_repository(host)}, or set selinux: false in {settings.variable_of(host)}.",
+            host.name,
+        )
+
+
+def preparation(cluster: Cluster, host: Host) -> list[Step]:
+    steps = []
+    if _lacks_selinux_policy(cluster, host):
+        args = {
+            "repository": _policy_repository(host),
+            "key": f"{host.vars['k3s_selinux_url'].rstrip('/')}/public.key",
+            "environment": proxy_environment(cluster, host),
+        }
+        steps.append(Step("k3s_selinux", args, [f"install {SELINUX_POLICY}"], harmless=True))
+    if _can_enable_memory_cgroup(host) and "memory" not in host.seen["cgroups"]:
+        steps += [Step("raspberry_pi_cgroup", {}, ["turn the memory cgroup on"]), Step(REBOOT, {}, ["reboot"])]
+    return steps

@@ -1,0 +1,220 @@
+"""k3s_server_config and k3s_agent_config: checked, and completed with what the cluster needs."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from typing import Any
+
+from ....module_utils._k3s.config import Config, Review, disagreements, extended, review, setting
+from ....module_utils._k3s.rules import OPTION_KEYS
+from ....module_utils._k3s.tokens import Token
+from ..._addresses import as_address, created_address
+from ..._marks import check_labels, check_taints, user_labels
+from ..._options import did_you_mean
+from ..._problems import Problems, listed
+from ..._spec import Cluster, Host
+
+# k3s reads these once, or at every start over what the API says. They are reconciled through the API instead.
+MARK_KEYS = ("node-label", "node-label+", "node-taint", "node-taint+")
+TOKEN_VARIABLES = {"token": "k3s_token", "agent-token": "k3s_agent_token"}
+# What k3s itself chooses on an IPv6 node. They are written out because 1.22 does not.
+IPV6_RANGES = {"cluster-cidr": ["fd00:42::/56"], "service-cidr": ["fd00:43::/112"]}
+_REGISTRY_KEYS = {"mirrors": ("endpoint", "rewrite"), "configs": ("auth", "tls")}
+
+
+def variable_of(host: Host) -> str:
+    return f"k3s_{host.role}_config"
+
+
+@functools.lru_cache(maxsize=64)
+def _review(question: str) -> Review:
+    return review(**json.loads(question))
+
+
+def _reviewed(cluster: Cluster, host: Host) -> Review:
+    """Thousands of hosts share a few configurations."""
+    question = {"given": host.vars[variable_of(host)], "role": host.role, "new_keys": host.vars["k3s_new_keys"]}
+    return _review(json.dumps({**question, "version": str(cluster.version or "")}))
+
+
+def given(cluster: Cluster, host: Host) -> Config:
+    return _reviewed(cluster, host).config
+
+
+def shared(cluster: Cluster) -> Config:
+    """The settings on which all servers agree, or else Check says so."""
+    known = [host for host in cluster.servers if variable_of(host) not in host.deferred] or cluster.servers
+    first = known[0]
+    addresses = setting(given(cluster, first), "node-ip") or first.node_ips or first.member.node_ips
+    ipv6_only = bool(addresses) and all(":" in address for address in addresses)
+    return {**(IPV6_RANGES if ipv6_only else {}), **given(cluster, first)}
+
+
+def token(cluster: Cluster, key: str) -> str | None:
+    """The user's `token` or `agent-token`, from its variable or from the servers' configuration."""
+    return cluster.vars[TOKEN_VARIABLES[key]] or shared(cluster).get(key)
+
+
+def datastore(cluster: Cluster, host: Host) -> str:
+    """One server gets etcd too, so that it can be snapshotted and grown. `cluster-init: false` asks for SQLite."""
+    config = given(cluster, host)
+    if "datastore-endpoint" in config:
+        return "external"
+    has_sqlite = (host.seen.get("k3s", {}).get("member") or {}).get("datastore") == "sqlite"
+    return "etcd" if config.get("cluster-init", len(cluster.servers) > 1 or not has_sqlite) else "sqlite"
+
+
+def labels(cluster: Cluster, host: Host) -> dict[str, str]:
+    pairs = (item.partition("=") for item in setting(given(cluster, host), "node-label") or [])
+    return {key: value for key, _, value in pairs}
+
+
+def taints(cluster: Cluster, host: Host) -> list[str]:
+    return list(setting(given(cluster, host), "node-taint") or [])
+
+
+def at_first_start(cluster: Cluster, host: Host) -> Config:
+    """So that no pod lands on a node before its taints do. A kubelet may not give itself Kubernetes' own labels."""
+    own = {
+        key: value
+        for key, value in {**labels(cluster, host), **user_labels(host)}.items()
+        if not f".{key.rpartition('/')[0]}".endswith((".kubernetes.io", ".k8s.io"))
+    }
+    wanted = dict.fromkeys([*taints(cluster, host), *host.vars["slipway_node_taints"]])
+    marks = {
+        "node-label+": [f"{key}={value}" for key, value in own.items()],
+        "node-taint+": [taint for taint in wanted if not taint.endswith("-")],
+    }
+    return {key: items for key, items in marks.items() if items}
+
+
+def _has_own_endpoint(cluster: Cluster) -> bool:
+    return bool(cluster.endpoint and (cluster.vars["slipway_api_endpoint"] or created_address(cluster)))
+
+
+def complete(cluster: Cluster, host: Host) -> Config:
+    """What goes into the host's drop-in."""
+    config = {
+        key: value for key, value in given(cluster, host).items() if key not in (*OPTION_KEYS, *MARK_KEYS, "node-ip+")
+    }
+    if host.node_name:
+        config["node-name"] = host.node_name
+    if host.node_ips:
+        config["node-ip"] = list(host.node_ips)
+    if host.seen.get("k3s", {}).get("selinux"):
+        config.setdefault("selinux", True)
+    if host.is_server:
+        config = {**{key: value for key, value in shared(cluster).items() if key in IPV6_RANGES}, **config}
+        names = [
+            cluster.endpoint[0] if cluster.endpoint and _has_own_endpoint(cluster) else "",
+            created_address(cluster),
+        ]
+        config = extended(config, "tls-san", [name for name in names if name])
+    elif _has_own_endpoint(cluster):
+        config.setdefault("server", cluster.api_url)
+    return dict(sorted(config.items()))
+
+
+def adopt_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
+    """k3s's own keys name a node as well as our variables do."""
+    config = given(cluster, host)
+    name, addresses = config.get("node-name", "").lower(), tuple(map(as_address, setting(config, "node-ip") or []))
+    for key, theirs, ours in (("name", name, host.node_name), ("ip", addresses, host.node_ips)):
+        if theirs and host.vars[f"slipway_node_{key}"] and theirs != ours:
+            problems.error(f"node-{key} in {variable_of(host)} differs from slipway_node_{key}. Keep one.", host.name)
+    host.node_name, host.node_ips = name or host.node_name, addresses or host.node_ips
+    if "flannel-iface" in config and host.seen and not (host.node_ips or host.member.node_ips):
+        # As k3s does when it is given no address.
+        own = [
+            cidr.partition("/")[0] for cidr, link in host.seen["addresses"].items() if link == config["flannel-iface"]
+        ]
+        usable = [address for address in own if address != created_address(cluster)]
+        families = (network.version == 6 for network in cluster.service_ranges)
+        host.node_ips = tuple(filter(None, (next((a for a in usable if (":" in a) == six), "") for six in families)))
+
+
+def _check_tokens(cluster: Cluster, problems: Problems) -> None:
+    parsed = {}
+    for key, variable in TOKEN_VARIABLES.items():
+        text = token(cluster, key)
+        for host in cluster.hosts.values():
+            allowed = (text,) if host.is_server else (text, token(cluster, "agent-token"))
+            if key in given(cluster, host) and given(cluster, host)[key] not in allowed:
+                problems.error(f"{key} in {variable_of(host)} is not the cluster's. Give it as {variable}.", host.name)
+        try:
+            if text:
+                parsed[key] = Token.parse(text)
+        except ValueError as error:
+            problems.error(f"{variable} {error}.")
+    for key in (key for key, found in parsed.items() if found.is_bootstrap):
+        problems.error(f"{TOKEN_VARIABLES[key]} has the form of a bootstrap token, which expires. Choose another.")
+
+
+def _check_registries(host: Host, problems: Problems) -> None:
+    """k3s ignores what it does not know here, and would then pull from elsewhere or without credentials."""
+    for section, entries in host.vars["k3s_registries"].items():
+        if section not in (*_REGISTRY_KEYS, "auths"):
+            hint = did_you_mean(section, _REGISTRY_KEYS) or " Use mirrors and configs."
+            problems.error(f"k3s_registries has no section {section}.{hint}", host.name)
+        elif not isinstance(entries or {}, dict):
+            problems.error(f"k3s_registries.{section} must be a mapping, by registry.", host.name)
+        elif section in _REGISTRY_KEYS:
+            for registry, entry in (entries or {}).items():
+                known = _REGISTRY_KEYS[section]
+                if not isinstance(entry or {}, dict) or any(key not in known for key in entry or {}):
+                    where = f"k3s_registries.{section}[{registry}]"
+                    problems.error(f"{where} must be a mapping of {' and '.join(known)}.", host.name)
+
+
+def registries(host: Host) -> dict[str, Any]:
+    """An endpoint may be typed as one string, where k3s wants a list."""
+    content = dict(host.vars["k3s_registries"])
+    if content.get("mirrors"):
+        content["mirrors"] = {
+            name: {**entry, "endpoint": entry["endpoint"].replace(",", " ").split()}
+            if isinstance((entry or {}).get("endpoint"), str)
+            else entry
+            for name, entry in content["mirrors"].items()
+        }
+    return content
+
+
+def _check_host(cluster: Cluster, host: Host, problems: Problems) -> None:
+    variable, found = variable_of(host), _reviewed(cluster, host)
+    for error in found.errors:
+        problems.error(f"{variable}: {error}", host.name)
+    for warning in found.warnings:
+        problems.warn(f"{variable}: {warning}", host.name)
+    check_labels(f"{variable}: node-label", labels(cluster, host), host, problems)
+    check_taints(f"{variable}: node-taint", taints(cluster, host), host, problems)
+    _check_registries(host, problems)
+    for name, value in host.vars["k3s_environment"].items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or isinstance(value, (dict, list)):
+            problems.error(f"k3s_environment has {name!r}. Give each variable a plain name and one value.", host.name)
+    if not host.vars["k3s_bin_dir"].startswith("/"):
+        problems.error("k3s_bin_dir must be an absolute path.", host.name)
+    if host.is_server and "server" in found.config:
+        problems.error(f"{variable}: remove server. Which server to join is found by observing them.", host.name)
+    if host.is_server and len(cluster.servers) > 1 and datastore(cluster, host) == "sqlite":
+        problems.error(f"{variable}: cluster-init is false, but servers cannot share SQLite. Remove it.", host.name)
+    lacking = {network.version for network in cluster.pod_ranges} - {6 if ":" in ip else 4 for ip in host.node_ips}
+    if lacking and host.node_ips and (host.seen or host.vars["slipway_node_ip"] or setting(found.config, "node-ip")):
+        problems.error(
+            f"has no IPv{min(lacking)} node address, which cluster-cidr calls for. Give one in slipway_node_ip, or "
+            "change cluster-cidr and service-cidr.",
+            host.name,
+        )
+
+
+def check(cluster: Cluster, problems: Problems) -> None:
+    for host in cluster.hosts.values():
+        _check_host(cluster, host, problems)
+    _check_tokens(cluster, problems)
+    known = {host.name: given(cluster, host) for host in cluster.servers if variable_of(host) not in host.deferred}
+    for key, camps in disagreements(known).items():
+        problems.error(
+            f"k3s_server_config: {key} must be the same on all servers, but differs between "
+            f"{' and '.join(map(listed, camps))}. Set it once, for the group."
+        )

@@ -1,0 +1,165 @@
+"""From what a host is and should be to the calls of k3s_init."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from ....module_utils._host.net import url_host
+from ....module_utils._k3s import layout, service
+from ....module_utils._k3s.config import setting
+from ..._component import Secret, Step, converging
+from ..._downloads import Artifact
+from ..._proxy import proxy_environment
+from ..._spec import Cluster, Host
+from . import settings
+
+_PROGRAM_NAMES = {"amd64": "k3s", "arm64": "k3s-arm64", "arm": "k3s-armhf"}
+
+
+def member_of(host: Host) -> dict[str, Any]:
+    return dict(host.seen.get("k3s", {}).get("member") or {})
+
+
+def program_of(host: Host) -> str:
+    return service.program_path({"bin_dir": host.vars["k3s_bin_dir"]})
+
+
+def kubectl(cluster: Cluster, server: Host) -> dict[str, Any]:
+    kubeconfig = setting(settings.given(cluster, server), "write-kubeconfig")
+    return {"kubectl": [program_of(server), "kubectl"], "kubeconfig": kubeconfig}
+
+
+def _artifacts(cluster: Cluster, host: Host) -> list[Artifact]:
+    version, architecture = str(cluster.version), host.architecture
+    base = f"{host.vars['k3s_download_url'].rstrip('/')}/{quote(version, safe='+')}"
+    checksums = f"{base}/sha256sum-{architecture}.txt"
+    images = f"{base}/k3s-airgap-images-{architecture}.tar.zst"
+    return [
+        host.artifact(
+            service.program_release(version, architecture), f"{base}/{_PROGRAM_NAMES[architecture]}", checksums, "k3s"
+        ),
+        host.artifact(service.images_release(version, architecture), images, checksums, "images.tar.zst"),
+    ]
+
+
+def _wants_images(cluster: Cluster, host: Host) -> bool:
+    """A host keeps them, so that one run with slipway_offline and the next without restart nothing."""
+    if host.vars["k3s_airgap_images"] is not None:
+        return bool(host.vars["k3s_airgap_images"])
+    return cluster.vars["slipway_offline"] or any(
+        path.endswith(".tar.zst") for path in host.survey(layout.SERVICE).owned
+    )
+
+
+def _can_become_ready(cluster: Cluster, host: Host) -> bool:
+    """A CNI of the user's own goes in only once the first server answers."""
+    if setting(settings.shared(cluster), "flannel-backend") != "none":
+        return True
+    starts_first = host.is_server and host.intent in ("found", "keep") and not cluster.nodes
+    return cluster.has_cni and not starts_first
+
+
+def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """The options of k3s_init that say what the host is to be."""
+    return {
+        "role": host.role,
+        "version": str(cluster.version),
+        "bin_dir": host.vars["k3s_bin_dir"],
+        "config": settings.complete(cluster, host),
+        "datastore": settings.datastore(cluster, host) if host.is_server else "etcd",
+        "registries": settings.registries(host),
+        "environment": {**proxy_environment(cluster, host), **host.vars["k3s_environment"]},
+        "airgap_images": _wants_images(cluster, host),
+        "links": [tool for tool in service.TOOLS if tool not in host.seen["k3s"]["real_tools"]],
+    }
+
+
+def lacks_token(cluster: Cluster, host: Host) -> bool:
+    if host.intent != "keep" or host.is_server:
+        return host.intent in ("join", "replace")
+    theirs = member_of(cluster.lead).get("digests", {}).get("node") if cluster.lead else None
+    return bool(theirs) and member_of(host)["digests"].get("node") != theirs
+
+
+def _entry(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """The options that say how the host gets into the cluster."""
+    if host.intent == "found":
+        return {
+            "cluster_init": True,
+            "token": settings.token(cluster, "token"),
+            "agent_token": settings.token(cluster, "agent-token"),
+        }
+    if not (cluster.lead and lacks_token(cluster, host)):
+        return {}
+    # The lead is known to be up, which the endpoint may not be before every server is.
+    server = f"https://{url_host(cluster.lead.node_ip)}:{cluster.api_port}"
+    if host.is_server:
+        return {"server": server, "token": Secret("k3s_token"), "agent_token": Secret("k3s_agent_token")}
+    return {"server": server, "token": Secret("k3s_agent_token")}
+
+
+def _housekeeping(cluster: Cluster, host: Host) -> list[str]:
+    """Reasons to call k3s_init that need no restart."""
+    behind = lacks_token(cluster, host) or not member_of(host).get("follows_cluster", True)
+    return [
+        *(["k3s: follow the cluster's token"] if behind and host.intent == "keep" else []),
+        *([f"k3s: remove {layout.FIRST_START}"] if host.seen["k3s"]["first_start_left"] else []),
+    ]
+
+
+def _is_second_of_several(cluster: Cluster, host: Host) -> bool:
+    if not host.is_server or settings.datastore(cluster, host) != "etcd":
+        return False
+    joining = [server for server in cluster.servers if server.intent in ("join", "replace")]
+    members = [server for server in cluster.servers if server.member.joined or server.intent == "found"]
+    return len(members) == 1 and len(joining) > 1 and host is joining[0]
+
+
+def node_steps(cluster: Cluster, host: Host) -> list[Step]:
+    state = wanted_state(cluster, host)
+    wanted = service.wanted({**state, "architecture": host.architecture, "binary": None})
+    args = {
+        **state,
+        "datastore": state["datastore"] if host.is_server and state["datastore"] != "external" else None,
+        "first_start_config": settings.at_first_start(cluster, host),
+        # Check has already warned of the unknown ones.
+        "new_keys": [key.rstrip("+") for key in state["config"]],
+        "wait_for": "ready" if _can_become_ready(cluster, host) else "registered",
+        "timeout": host.vars["slipway_timeout"],
+        **_entry(cluster, host),
+    }
+    ran = member_of(host).get("version_before") or member_of(host).get("version")
+    upgrades = bool(ran) and ran != state["version"]
+    step = converging(
+        "k3s_init",
+        {name: value for name, value in args.items() if value is not None},
+        host,
+        [wanted],
+        artifacts=_artifacts(cluster, host),
+        also=[] if host.intent == "keep" else ["k3s: first start"],
+        drains=upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False),
+    )
+    step = replace(step, reasons=[*step.reasons, *_housekeeping(cluster, host)])
+    if not _is_second_of_several(cluster, host):
+        return [step]
+    # Between two voters its one restart would cost the quorum, so that waits for the third.
+    handover = Step("k3s_init", step.args, ["k3s: move to the permanent unit"], restarts=True, after_joins=True)
+    return [replace(step, args={**step.args, "handover": False}), handover]
+
+
+def user_kubeconfig(cluster: Cluster, host: Host, *, restarts: bool) -> list[Step]:
+    """A restart may renew the admin's certificate."""
+    if not (host.is_server and host.vars["k3s_user_kubeconfig"]):
+        return []
+    seen = host.seen["user_kubeconfig"]
+    current = seen["current"] and cluster.api_url in seen["servers"]
+    args = {
+        **kubectl(cluster, host),
+        "name": cluster.name,
+        "server": cluster.api_url,
+        "user": host.vars["k3s_kubeconfig_user"],
+    }
+    reasons = ["the login user's kubeconfig"] if restarts or not current else []
+    return [Step("user_kubeconfig", args, reasons, harmless=not restarts)]

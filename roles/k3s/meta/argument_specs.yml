@@ -1,0 +1,73 @@
+---
+argument_specs:
+  main:
+    short_description: Build and run a k3s cluster
+    description:
+      - Servers are the hosts of the group C(server), C(servers) or C(master); agents those of C(agent), C(agents),
+        C(node) or C(worker).
+    options:
+      k3s_version:
+        description:
+          - The release, such as V(v1.34.3+k3s1); V(1.34.3) means the same. From 1.22 on.
+          - Without it a running cluster keeps its version, and a new one gets v1.34.3+k3s1.
+        type: str
+      k3s_token:
+        description:
+          - The token that admits servers and encrypts snapshots. Without it one is made, and later read from the cluster.
+          - One that differs from the cluster's is refused.
+        type: str
+        no_log: true
+      k3s_agent_token:
+        description: The token that admits only agents. Without it a new cluster is given one.
+        type: str
+        no_log: true
+      k3s_server_config:
+        description:
+          - k3s's own configuration keys, for servers. Names and types are checked, and so is that servers agree where
+            they must.
+          - "C(datastore-endpoint) chooses an external datastore, and C(cluster-init: false) SQLite for a single server."
+        type: dict
+        default: {}
+      k3s_agent_config:
+        description: k3s's own configuration keys, for agents.
+        type: dict
+        default: {}
+      k3s_new_keys:
+        description: Configuration keys that are newer than k3s 1.34. They are passed on unchecked, with no warning.
+        type: list
+        elements: str
+        default: []
+      k3s_registries:
+        description: The content of k3s's C(registries.yaml), with its sections C(mirrors) and C(configs).
+        type: dict
+        default: {}
+        no_log: true
+      k3s_environment:
+        description: Environment variables of the k3s service, beside the proxy's.
+        type: dict
+        default: {}
+        no_log: true
+      k3s_airgap_images:
+        description:
+          - Install the release's archive of images, so that k3s pulls none of its own.
+          - By default that happens with C(slipway_offline), and on hosts that have it already.
+        type: bool
+      k3s_download_url:
+        description: Where the releases are, each in a directory that is named after its version.
+        type: str
+        default: https://github.com/k3s-io/k3s/releases/download
+      k3s_selinux_url:
+        description: The site that serves the C(k3s-selinux) package and its signing key. Used where SELinux is on.
+        type: str
+        default: https://rpm.rancher.io
+      k3s_bin_dir:
+        description: Where C(k3s) goes, and the links C(kubectl) and C(crictl) unless the host has real ones.
+        type: path
+        default: /usr/local/bin
+      k3s_user_kubeconfig:
+        description: Add the cluster to the login user's C(~/.kube/config) on each server.
+        type: bool
+        default: true
+      k3s_kubeconfig_user:
+        description: The user who gets that kubeconfig, in place of the login user.
+        type: str
