@@ -246,7 +246,7 @@ def test_address_families():
     [
         ("vxlan", [], "ready ready"),
         ("none", [], "registered registered"),
-        ("none", [{"src": __file__, "cni": True}], "registered ready"),
+        ("none", [{"src": "https://example.com/cni.yaml", "cni": True}], "registered ready"),
     ],
 )
 def test_nothing_waits_for_ready_before_a_cni_can_exist(backend, manifests, waits):
