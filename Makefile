@@ -6,22 +6,38 @@ export PATH := $(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --set-home --preserve-env PYTHONDONTWRITEBYTECODE=1 env "PATH=$(PATH)")
 LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
 INSTALLED := $(VENV)/.installed
+MAKEFLAGS += --no-print-directory
 
-.PHONY: help test check lint unit integration scenarios scenario
-.NOTPARALLEL:
+.PHONY: help demo demo-shell demo-down test check lint lint-python lint-ansible unit integration scenarios scenario
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
 
-test: check integration scenarios ## Run everything
+demo: $(INSTALLED) ## Build a real cluster in three containers
+	$(LAB) demo
 
-check: lint unit ## Run what needs no containers and no real programs
+demo-shell: $(INSTALLED) ## Open a shell in which kubectl reaches that cluster
+	@$(LAB) demo-shell
 
-lint: $(INSTALLED)
+demo-down: $(INSTALLED) ## Remove it
+	$(LAB) --lab demo down
+
+test: check ## Run everything
+	$(MAKE) integration
+	$(MAKE) scenarios
+
+check: $(INSTALLED) ## Run what needs no containers and no real programs
+	$(MAKE) --jobs=2 --output-sync lint unit
+
+lint: lint-python lint-ansible
+
+lint-python: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy --package tests.lab
+
+lint-ansible: $(INSTALLED)
 	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
 
 unit: $(INSTALLED)

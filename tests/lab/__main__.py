@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .demo import demo_shell, run_demo
 from .lab import Lab
 from .layout import Layout
 from .machine import LabError, locked, say
@@ -35,6 +36,8 @@ def parse_arguments() -> argparse.Namespace:
     scenario.add_argument("name")
     scenario.add_argument("action", nargs=argparse.REMAINDER)
     add("scenarios", help="run every scenario")
+    add("demo", help="build a cluster in the lab called demo")
+    add("demo-shell", help="open a shell in which kubectl reaches that cluster")
     add("create", help="for Molecule: start a scenario's nodes").add_argument("directory", type=Path)
     add("destroy", help="for Molecule: remove the nodes and keep the namespace")
     return parser.parse_args()
@@ -77,6 +80,10 @@ def main(arguments: argparse.Namespace) -> int:
     elif command == "scenarios":
         if failed := [name for name in scenario_names() if not run_scenario(name)]:
             raise LabError(f"these scenarios failed: {', '.join(failed)}")
+    elif command == "demo":
+        run_demo()
+    elif command == "demo-shell":
+        return demo_shell()
     elif command == "create":
         layout_of(arguments.directory).build(lab)
     elif command == "destroy":

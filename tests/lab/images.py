@@ -1,4 +1,4 @@
-"""Container images assembled from plain programs, under the names that kubeadm asks for."""
+"""The images that kubeadm asks for: assembled from plain programs, or pulled where there is no micromamba."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .machine import ARCH, cached, run
+from .machine import ARCH, PODMAN, cached, has_micromamba, run
 from .programs import KUBERNETES, PREVIOUS_KUBERNETES, conda_prefix, debian_tree, program
 
 WEB_IMAGE = "localhost/slipway/web:1"
 _CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+_EVERY_NODE = ("kube-proxy", "coredns", "pause", "web")
 
 # Debian's etcd is 3.5, and kubeadm 1.34 gives it the flags of 3.6.
 _ETCD = """#!/bin/busybox sh
@@ -54,43 +55,55 @@ class _Image:
 
 def image_archives() -> Path:
     """Holds VERSION/node.tar, which every node needs, and VERSION/control-plane.tar."""
-    images = {version: _images(version) for version in (KUBERNETES, PREVIOUS_KUBERNETES)}
+    kubeadms = {version: program("kubeadm", version) for version in (KUBERNETES, PREVIOUS_KUBERNETES)}
 
     def build(root: Path) -> None:
-        for version, by_name in images.items():
+        for version, kubeadm in kubeadms.items():
             (root / version).mkdir()
-            tags = image_tags(program("kubeadm", version), version) | {"web": WEB_IMAGE}
-            for archive, names in split_by_archive(list(tags)).items():
-                _write_archive(root / version / archive, {tags[name]: by_name[name] for name in names})
+            listing = run("unshare", "--net", kubeadm, "config", "images", "list", f"--kubernetes-version={version}")
+            tags = {tag.rpartition("/")[2].partition(":")[0]: tag for tag in [*listing.stdout.split(), WEB_IMAGE]}
+            for archive, names in {"control-plane.tar": _CONTROL_PLANE, "node.tar": _EVERY_NODE}.items():
+                if has_micromamba():
+                    images = _images(version)
+                    _write_archive(root / version / archive, {tags[name]: images[name] for name in names})
+                else:
+                    _pull_archive(root / version / archive, [tags[name] for name in names])
 
-    return cached("images", (images, Path(__file__).read_text()), build)
+    return cached("images", (debian_tree(), kubeadms, Path(__file__).read_text()), build)
 
 
-def image_tags(kubeadm: Path, version: str) -> dict[str, str]:
-    listing = run("unshare", "--net", kubeadm, "config", "images", "list", f"--kubernetes-version={version}").stdout
-    return {tag.rpartition("/")[2].partition(":")[0]: tag for tag in listing.split()}
+def _pull_archive(path: Path, tags: list[str]) -> None:
+    for tag in tags:
+        if tag == WEB_IMAGE:
+            _write_archive(path, {tag: _web_image()})
+            run(*PODMAN, "load", "--input", path)
+            path.unlink()
+        else:
+            run(*PODMAN, "pull", tag)
+    run(*PODMAN, "save", "--multi-image-archive", "--output", path, *tags)
 
 
-def split_by_archive(names: list[str]) -> dict[str, list[str]]:
-    return {
-        "node.tar": [name for name in names if name not in _CONTROL_PLANE],
-        "control-plane.tar": [name for name in names if name in _CONTROL_PLANE],
-    }
+def _from_debian(*patterns: str) -> Files:
+    debian = debian_tree()
+    return {str(path.relative_to(debian)): path for pattern in patterns for path in sorted(debian.glob(pattern))}
+
+
+def _base_layer() -> Files:
+    libraries = ("ld-linux*", "libc.so*", "libdl.so*", "libm.so*", "libpthread.so*", "libresolv.so*")
+    files = _from_debian("usr/bin/busybox", "usr/lib*/ld-linux*", *(f"usr/lib/*-gnu/{name}" for name in libraries))
+    return files | {name: _Link(f"usr/{name}") for name in ("bin", "lib", "lib64")} | {"usr/bin/sh": _Link("busybox")}
+
+
+def _web_image() -> _Image:
+    return _Image(["/web"], [_base_layer(), {"web": _WEB}])
 
 
 def _images(version: str) -> dict[str, _Image]:
-    debian = debian_tree()
-
-    def from_debian(*patterns: str) -> Files:
-        return {str(path.relative_to(debian)): path for pattern in patterns for path in sorted(debian.glob(pattern))}
-
     def kubernetes(name: str) -> Files:
         return {f"usr/local/bin/{name}": program(name, version)}
 
-    libraries = ("ld-linux*", "libc.so*", "libdl.so*", "libm.so*", "libpthread.so*", "libresolv.so*")
-    base = from_debian("usr/bin/busybox", "usr/lib*/ld-linux*", *(f"usr/lib/*-gnu/{name}" for name in libraries))
-    base |= {name: _Link(f"usr/{name}") for name in ("bin", "lib", "lib64")} | {"usr/bin/sh": _Link("busybox")}
-    iptables = from_debian(
+    base = _base_layer()
+    iptables = _from_debian(
         "usr/sbin/xtables-nft-multi",
         *(f"usr/lib/*-gnu/{name}*" for name in ("xtables", "libxtables", "libmnl", "libnf", "libnetfilter")),
     )
@@ -100,10 +113,10 @@ def _images(version: str) -> dict[str, _Image]:
     return {
         **{name: _Image([name], [base, kubernetes(name)]) for name in _CONTROL_PLANE[1:]},
         "kube-proxy": _Image(["kube-proxy"], [base, iptables | kubernetes("kube-proxy")]),
-        "etcd": _Image([], [base, from_debian("usr/bin/etcd*") | {"usr/local/bin/etcd": _ETCD}]),
+        "etcd": _Image([], [base, _from_debian("usr/bin/etcd*") | {"usr/local/bin/etcd": _ETCD}]),
         "coredns": _Image(["/coredns"], [base, {"usr/bin/coredns": coredns, "coredns": _COREDNS}]),
-        "pause": _Image(["/pause", "-P"], [{"pause": debian / "usr/bin/catatonit"}]),
-        "web": _Image(["/web"], [base, {"web": _WEB}]),
+        "pause": _Image(["/pause", "-P"], [{"pause": debian_tree() / "usr/bin/catatonit"}]),
+        "web": _web_image(),
     }
 
 

@@ -17,13 +17,12 @@ from typing import Any
 import yaml
 
 from .inventory import Variables, build_inventory
-from .machine import CACHE, PROJECT, LabError, install, run, wait_until
+from .machine import CACHE, PODMAN, PROJECT, RUNTIME, LabError, install, run, wait_until
 from .network import assert_no_uplink
 from .node_image import root_file_system
 from .nodes import GATEWAY, NODE_ADDRESSES, SUBNET, Node, haproxy_config, podman_options
 from .supplies import supply_mounts
 
-_RUNTIME = Path("/run/slipway-lab")
 _SSH_CONFIG = """\
 Host *
     User lab
@@ -50,7 +49,7 @@ class Lab:
         self.ssh_config = self.directory / "ssh_config"
         # Nodes can read it as /opt/lab/share.
         self.share = self.directory / "share"
-        self._runtime = _RUNTIME / self.name
+        self._runtime = RUNTIME / self.name
         self._namespace = self._runtime / "namespace"
         # Put before a command to run it inside the namespace.
         self.enter = ("nsenter", f"--net={self._namespace}")
@@ -75,6 +74,8 @@ class Lab:
             "PYTHONPATH": str(PROJECT),
             "ANSIBLE_COLLECTIONS_PATH": str(PROJECT / "collections"),
             "KUBECONFIG": str(self.kubeconfig),
+            "no_proxy": "*",
+            "NO_PROXY": "*",
         }
 
     def open(self) -> None:
@@ -109,8 +110,10 @@ class Lab:
         new = [replace(node, address=node.address or next(free)) for node in wanted if node.name not in nodes]
         self._save([*nodes.values(), *new])
         image = self._prepare_podman()
+        existing = self.podman("ps", "--all", "--format={{.Names}}").stdout.split()
+        missing = [self.nodes[node.name] for node in wanted if self._container(node.name) not in existing]
         with ThreadPoolExecutor(max_workers=4) as pool:
-            list(pool.map(lambda node: self._create(node, image), new))
+            list(pool.map(lambda node: self._create(node, image), missing))
 
     def remove(self, *names: str) -> None:
         for name in names:
@@ -121,10 +124,10 @@ class Lab:
 
     def wipe(self, *names: str, **changes: Any) -> None:
         """Replace nodes with empty ones of the same name and address. `changes` are fields of Node."""
-        before = self.nodes
+        nodes = self.nodes | {name: replace(self.nodes[name], **changes) for name in names}
         self.remove(*names)
-        self.up(*(replace(before[name], **changes) for name in names))
-        self._save([self.nodes[name] for name in before])
+        self._save(list(nodes.values()))
+        self.up(*(nodes[name] for name in names))
 
     def stop(self, name: str) -> None:
         """Cut the node's power."""
@@ -189,16 +192,8 @@ class Lab:
 
     def _podman(self) -> list[str]:
         # After a reboot the namespace is gone, and the containers are left to be removed.
-        return [
-            *(self.enter if self.is_open else ("unshare", "--net")),
-            "podman",
-            "--runtime=runc",
-            f"--root={CACHE}/podman",
-            f"--runroot={_RUNTIME}/.podman",
-            f"--tmpdir={_RUNTIME}/.libpod",
-            "--network-backend=netavark",
-            f"--network-config-dir={self.directory}/networks",
-        ]
+        enter = self.enter if self.is_open else ("unshare", "--net")
+        return [*enter, *PODMAN, f"--network-config-dir={self.directory}/networks"]
 
     def _prepare_podman(self) -> str:
         archive = root_file_system()

@@ -19,6 +19,16 @@ from typing import Any
 PROJECT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("SLIPWAY_LAB_CACHE", "~/.cache/slipway-lab")).expanduser()
 ARCH = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+RUNTIME = Path("/run/slipway-lab")
+# With storage of its own, so that the machine's containers and images are neither seen nor touched.
+PODMAN = (
+    "podman",
+    "--runtime=runc",
+    "--network-backend=netavark",
+    f"--root={CACHE}/podman",
+    f"--runroot={RUNTIME}/.podman",
+    f"--tmpdir={RUNTIME}/.libpod",
+)
 
 
 class LabError(Exception):
@@ -80,6 +90,8 @@ def cached(name: str, inputs: object, build: Callable[[Path], object]) -> Path:
     directory = CACHE / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]}"
     # Conda prefixes cannot be moved, so the directory is built in place and stamped afterwards.
     stamp = directory / ".complete"
+    if stamp.exists():
+        return directory
     with locked(directory.name):
         if not stamp.exists():
             say(f"preparing {name} (once)")

@@ -1,73 +1,88 @@
-"""A download mirror in the makers' own layouts and checksum formats, filled with the registries' programs."""
+"""A download mirror in the makers' own layouts and checksum formats."""
 
 from __future__ import annotations
 
 import hashlib
 import shutil
 import tarfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from .machine import ARCH, cached
+from .machine import ARCH, cached, has_micromamba
+from .makers import default_url, download_verified
 from .programs import KUBERNETES, PREVIOUS_KUBERNETES, debian_tree, debian_version, program
+
+_DIRECTORIES = {
+    "kubeadm_download_url": "kubernetes",
+    "containerd_download_url": "containerd",
+    "containerd_runc_download_url": "runc",
+    "kubeadm_cni_plugins_download_url": "cni-plugins",
+}
+
+
+@dataclass(frozen=True)
+class _Release:
+    variable: str
+    directory: str
+    name: str
+    checksum_name: str
+    # What stands in for the makers' file: a program, or the members of an archive.
+    content: Path | dict[str, Path]
 
 
 def mirror() -> Path:
-    debian = debian_tree()
-    kubernetes = {version: program("kubeadm", version).parent for version in (KUBERNETES, PREVIOUS_KUBERNETES)}
+    releases, from_makers = _releases(), not has_micromamba()
 
     def build(root: Path) -> None:
-        for version, programs in kubernetes.items():
-            for name in ("kubeadm", "kubelet", "kubectl"):
-                path = _place(root, f"kubernetes/{version}/bin/linux/{ARCH}/{name}")
-                shutil.copy(programs / name, path)
-                path.with_name(f"{name}.sha256").write_text(_sha256(path))
+        for release in releases:
+            directory = root / _DIRECTORIES[release.variable] / release.directory
+            directory.mkdir(parents=True, exist_ok=True)
+            path = directory / release.name
+            is_kubernetes = release.variable == "kubeadm_download_url"
+            if from_makers and not is_kubernetes:
+                url = f"{default_url(release.variable)}/{release.directory}"
+                download_verified(f"{url}/{release.name}", f"{url}/{release.checksum_name}", directory)
+            elif isinstance(release.content, Path):
+                shutil.copy(release.content, path)
+            else:
+                _pack(path, release.content)
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()
+            (directory / release.checksum_name).write_text(digest if is_kubernetes else f"{digest}  {path.name}\n")
 
-        version = debian_version("containerd")
-        path = _place(root, f"containerd/v{version}/containerd-{version}-linux-{ARCH}.tar.gz")
-        names = ("containerd", "containerd-shim-runc-v2", "ctr")
-        _pack(path, {f"bin/{name}": debian / "usr/bin" / name for name in names})
-        _list_checksum(path, f"{path.name}.sha256sum")
-
-        path = _place(root, f"runc/v{debian_version('runc')}/runc.{ARCH}")
-        shutil.copy(debian / "usr/sbin/runc", path)
-        _list_checksum(path, "runc.sha256sum")
-
-        version = debian_version("containernetworking-plugins")
-        path = _place(root, f"cni-plugins/v{version}/cni-plugins-linux-{ARCH}-v{version}.tgz")
-        _pack(path, {".": debian / "usr/lib/cni"})
-        _list_checksum(path, f"{path.name}.sha256")
-
-    return cached("mirror", (debian, kubernetes, Path(__file__).read_text()), build)
+    return cached("mirror", (releases, from_makers), build)
 
 
 def mirror_variables() -> dict[str, str]:
     """The inventory variables that point the collection at the mirror."""
-    url = mirror().as_uri()
+    root = mirror()
     return {
-        "kubeadm_download_url": f"{url}/kubernetes",
+        **{variable: (root / directory).as_uri() for variable, directory in _DIRECTORIES.items()},
         "containerd_version": debian_version("containerd"),
-        "containerd_download_url": f"{url}/containerd",
         "containerd_runc_version": debian_version("runc"),
-        "containerd_runc_download_url": f"{url}/runc",
         "kubeadm_cni_plugins_version": debian_version("containernetworking-plugins"),
-        "kubeadm_cni_plugins_download_url": f"{url}/cni-plugins",
     }
 
 
-def _place(root: Path, relative: str) -> Path:
-    (root / relative).parent.mkdir(parents=True, exist_ok=True)
-    return root / relative
+def _releases() -> list[_Release]:
+    usr = debian_tree() / "usr"
+    containerd, runc, cni = map(debian_version, ("containerd", "runc", "containernetworking-plugins"))
+    containerd_tar, cni_tar = f"containerd-{containerd}-linux-{ARCH}.tar.gz", f"cni-plugins-linux-{ARCH}-v{cni}.tgz"
+    members = {name: usr / name for name in ("bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr")}
+    return [
+        *(
+            _Release(
+                "kubeadm_download_url", f"{version}/bin/linux/{ARCH}", name, f"{name}.sha256", program(name, version)
+            )
+            for version in (KUBERNETES, PREVIOUS_KUBERNETES)
+            for name in ("kubeadm", "kubelet", "kubectl")
+        ),
+        _Release("containerd_download_url", f"v{containerd}", containerd_tar, f"{containerd_tar}.sha256sum", members),
+        _Release("containerd_runc_download_url", f"v{runc}", f"runc.{ARCH}", "runc.sha256sum", usr / "sbin/runc"),
+        _Release("kubeadm_cni_plugins_download_url", f"v{cni}", cni_tar, f"{cni_tar}.sha256", {".": usr / "lib/cni"}),
+    ]
 
 
 def _pack(path: Path, members: dict[str, Path]) -> None:
     with tarfile.open(path, "w:gz", compresslevel=1) as archive:
         for name, source in members.items():
             archive.add(source, name)
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def _list_checksum(path: Path, listing: str) -> None:
-    path.with_name(listing).write_text(f"{_sha256(path)}  {path.name}\n")

@@ -1,10 +1,11 @@
-"""Real programs for the controller, from Debian 13 and conda-forge. Fetching needs the network: do it first."""
+"""Real programs for the controller, from Debian 13 and conda-forge or their makers. Fetch them before isolating."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from .machine import LabError, cached, has_micromamba, install, run
+from .machine import ARCH, LabError, cached, has_micromamba, install, run
+from .makers import default_url, download_verified
 
 DEBIAN_SUITE = "trixie"
 KUBERNETES = "v1.34.3"
@@ -63,6 +64,13 @@ def conda_prefix(package: str, version: str) -> Path:
 
 def program(name: str, version: str = KUBERNETES) -> Path:
     """Where etcd, etcdctl, kubectl, kube-apiserver and their kin are. `version` is that of Kubernetes."""
-    if name.startswith("kube"):
+    if not name.startswith("kube"):
+        return debian_tree() / "usr/bin" / name
+    if has_micromamba():
         return conda_prefix("kubernetes", version.removeprefix("v")) / "bin" / name
-    return debian_tree() / "usr/bin" / name
+
+    def download(directory: Path) -> None:
+        url = f"{default_url('kubeadm_download_url')}/{version}/bin/linux/{ARCH}/{name}"
+        download_verified(url, f"{url}.sha256", directory).chmod(0o755)
+
+    return cached(f"{name}-{version}", ARCH, download) / name

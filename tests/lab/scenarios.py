@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from .lab import Lab
 from .layout import Layout
-from .machine import PROJECT, LabError, locked, say
+from .machine import PROJECT, LabError, locked, run, say
 from .supplies import fetch_supplies
 
 SCENARIOS = PROJECT / "tests/molecule"
@@ -28,6 +29,8 @@ def run_scenario(name: str, action: str = "test", *arguments: str) -> bool:
     """Run a Molecule action in the scenario's own lab. Only `test` and `destroy` take the lab down afterwards."""
     if name not in scenario_names():
         raise LabError(f"no scenario is called {name!r}; there are: {', '.join(scenario_names())}")
+    if not any((SCENARIOS / name / "tests").rglob("test_*.py")):
+        raise LabError(f"scenario {name} has no tests/test_*.py, and Molecule would pass it")
     lab, has_nodes = Lab(name), bool(layout_of(SCENARIOS / name).nodes)
     if has_nodes:
         fetch_supplies()
@@ -43,11 +46,10 @@ def run_scenario(name: str, action: str = "test", *arguments: str) -> bool:
             "MOLECULE_EPHEMERAL_DIRECTORY": str(lab.directory / "molecule"),
         }
         molecule = ("molecule", f"--base-config={SCENARIOS}/shared/base.yml", action, f"--scenario-name={name}")
-        commands = [[*lab.enter, *molecule, *arguments]]
-        if (fetch := SCENARIOS / name / "fetch.py").exists():
-            commands.insert(0, [sys.executable, str(fetch)])
         try:
-            passed = all(subprocess.call(command, cwd=PROJECT, env=environment) == 0 for command in commands)
+            if (fetch := SCENARIOS / name / "fetch.py").exists():
+                run(sys.executable, fetch, cwd=PROJECT, env={**os.environ, "SLIPWAY_LAB": name, "PYTHONPATH": PROJECT})
+            passed = subprocess.call([*lab.enter, *molecule, *arguments], cwd=PROJECT, env=environment) == 0
         finally:
             if action in ("test", "destroy"):
                 lab.down()

@@ -14,7 +14,17 @@ from .programs import program
 
 
 def fetch_supplies() -> None:
-    install("podman", "runc", "netavark", "iptables", "openssh-client", "mmdebstrap", "debian-archive-keyring")
+    install(
+        "podman",
+        "runc",
+        "netavark",
+        "iptables",
+        "openssh-client",
+        "curl",
+        "procps",
+        "mmdebstrap",
+        "debian-archive-keyring",
+    )
     with ThreadPoolExecutor() as pool:
         image = pool.submit(root_file_system)
         supply_mounts()

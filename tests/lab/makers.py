@@ -1,0 +1,26 @@
+"""Downloads from the programs' makers, for machines without micromamba, through the collection's own code."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import yaml
+
+from plugins.module_utils._host.errors import SlipwayError
+from plugins.plugin_utils._downloads import Artifact, Cache
+
+from .machine import PROJECT, LabError
+
+
+def default_url(variable: str) -> str:
+    """Where the collection downloads from unless it is told otherwise. A variable begins with its role's name."""
+    role = PROJECT / "roles" / variable.partition("_")[0]
+    specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())
+    return str(specs["argument_specs"]["main"]["options"][variable]["default"]).rstrip("/")
+
+
+def download_verified(url: str, checksum_url: str, directory: Path) -> Path:
+    try:
+        return Cache(directory.parent).fetch(Artifact(directory.name, url, checksum_url))[0]
+    except SlipwayError as error:
+        raise LabError(str(error)) from error
