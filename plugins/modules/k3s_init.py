@@ -44,7 +44,8 @@ options:
     type: str
   agent_token:
     description:
-      - For servers, the token that admits agents and no servers. A founder makes one if none is given.
+      - For servers, the token that admits agents and no servers.
+      - From k3s v1.23.2 on, a founder makes one if none is given.
       - A joining server must be given the cluster's, if the cluster has one.
     type: str
   datastore:
@@ -164,11 +165,11 @@ changes:
   elements: str
   sample: [write /etc/rancher/k3s/config.yaml.d/50-slipway.yaml, "restart k3s.service: its files change"]
 journal:
-  description: What k3s logged during the start, with secrets masked.
+  description: The last lines that k3s logged during the start, with secrets masked.
   returned: after a first start, and when a start fails
   type: str
 log_file:
-  description: The file on the controller that holds that journal.
+  description: The file on the controller that holds more of that journal.
   returned: when a start fails; with E(ANSIBLE_K3S_LOG_DIR) set, also after a first start
   type: str
 """

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._host import files
+from ..module_utils._host.errors import last_lines
 
 
 def with_saved_journal(result: dict[str, Any], journal: str, *, module: str, host: str) -> dict[str, Any]:
     """That of a failure always; the others if the user has named a directory for them."""
     named = os.environ.get("ANSIBLE_K3S_LOG_DIR")
+    result = {**result, "journal": last_lines(journal)} if journal else result
     if not (journal and (named or result.get("failed"))):
         return result
     name = re.sub(r"[^\w.-]", "_", f"{host}-{module.rpartition('.')[2]}-{time.strftime('%Y%m%dT%H%M%S')}.log")

@@ -13,7 +13,8 @@ _SECRET_WORD = (
     r"|(?:secret|access|private|api|certificate)[-_]?key|key-data)"
 )
 _SECRET_KEY = re.compile(rf"{_SECRET_WORD}$", re.IGNORECASE)
-_ASSIGNMENT = re.compile(rf"""({_SECRET_WORD}["']?[ \t]*[:=][ \t]*)[^\s{{\[].*""", re.IGNORECASE)
+# In k3s's "failed to validate token: ..." the reason follows, not the token.
+_ASSIGNMENT = re.compile(rf"""(?<!validate )({_SECRET_WORD}["']?[ \t]*[:=][ \t]*)[^\s{{\[].*""", re.IGNORECASE)
 _NAMED_VALUE = re.compile(rf"""({_SECRET_WORD}["']?,?\s+["']?value["']?:[ \t]*).*""", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+(@)")
 

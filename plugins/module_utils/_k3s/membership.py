@@ -14,8 +14,9 @@ from .._host.redact import redact_text
 from .._host.wanted import HEADER
 from . import health, layout
 from .config import Config
-from .node import Node, find
-from .tokens import Token
+from .node import Node, find, version_of
+from .service import program_path
+from .tokens import Token, allows_agent_token
 
 _ROTATE = "Editing a token does not rotate it. Give the cluster's own, or none: it is then read from the cluster."
 
@@ -72,7 +73,7 @@ def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agen
     return _entries("agent", layout.read(layout.MEMBERSHIP).get("server") or params["server"], token or own, None)
 
 
-def _for_founder(token: Token | None, agent_token: Token | None, node: Node) -> Config:
+def _for_founder(token: Token | None, agent_token: Token | None, node: Node, version: str) -> Config:
     if token and token.cluster_id and not (node.data / "server/tls/server-ca.crt").exists():
         raise SlipwayError(
             f"The token is that of an existing cluster, {token.cluster_id[:12]}, so no new one is founded with it.",
@@ -80,7 +81,8 @@ def _for_founder(token: Token | None, agent_token: Token | None, node: Node) -> 
         )
     # An earlier try may have locked an external datastore with the token that it made.
     token = token or stored("token") or Token(secrets.token_hex(32))
-    agent_token = agent_token or stored("agent-token") or Token(secrets.token_hex(32))
+    if allows_agent_token(version):
+        agent_token = agent_token or stored("agent-token") or Token(secrets.token_hex(32))
     return _entries("server", None, Token(token.password), agent_token)
 
 
@@ -91,7 +93,7 @@ def wanted(node: Node, params: Mapping[str, Any]) -> Config:
     if node.role:
         return _for_member(node, params, token, agent_token)
     if params["cluster_init"] and not params["server"]:
-        return _for_founder(token, agent_token, node)
+        return _for_founder(token, agent_token, node, params["version"] or version_of(program_path(params)))
     # Servers on an external datastore meet there.
     server = None if params["datastore"] == "external" else params["server"]
     return _entries(params["role"], server, token, agent_token)

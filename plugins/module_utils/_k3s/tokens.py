@@ -10,6 +10,11 @@ _FULL = re.compile(r"K10(?P<cluster>[0-9a-f]{64})::(?:(?P<user>[^:]*):)?(?P<pass
 _BOOTSTRAP = re.compile(r"[a-z0-9]{6}\.[a-z0-9]{16}")
 
 
+def allows_agent_token(version: str) -> bool:
+    """In some earlier releases, no further server can join a cluster that has one."""
+    return tuple(map(int, re.findall(r"\d+", version)[:3])) >= (1, 23, 2)
+
+
 @dataclass(frozen=True, repr=False)
 class Token:
     password: str

@@ -38,6 +38,11 @@ def test_tokens_are_made_once_and_differ(machine):
     assert machine.ensure().changes == []
 
 
+def test_an_old_release_gets_no_agent_token(machine):
+    machine.ensure(cluster_init=True, binary=machine.program("v1.22.5+k3s1"))
+    assert "agent-token" not in machine.seen[0]
+
+
 def test_a_member_keeps_its_join_address(machine):
     machine.ensure(**JOIN)
     assert machine.ensure(**{**JOIN, "server": "https://192.0.2.2:6443"}, cluster_init=True).changes == []
@@ -88,7 +93,7 @@ def test_an_empty_host_refuses(machine, options, message):
 
 
 def test_a_failed_join_says_why_and_gets_no_permanent_unit(machine):
-    machine.journal = "Node password rejected"
+    machine.journal = "failed to validate token: Node password rejected"
     with pytest.raises(SlipwayError, match=r"(?s)Node password rejected.*slipway_replace_stale_node"):
         machine.ensure(role="agent", **JOIN)
     assert machine.job.values["journal"] == machine.journal

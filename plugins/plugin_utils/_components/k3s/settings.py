@@ -9,7 +9,7 @@ from typing import Any
 
 from ....module_utils._k3s.config import Config, Review, disagreements, extended, review, setting
 from ....module_utils._k3s.rules import OPTION_KEYS
-from ....module_utils._k3s.tokens import Token
+from ....module_utils._k3s.tokens import Token, allows_agent_token
 from ..._addresses import as_address, created_address
 from ..._marks import check_labels, check_taints, user_labels
 from ..._options import did_you_mean
@@ -47,7 +47,7 @@ def shared(cluster: Cluster) -> Config:
     """The settings on which all servers agree, or else Check says so."""
     known = [host for host in cluster.servers if variable_of(host) not in host.deferred] or cluster.servers
     first = known[0]
-    addresses = setting(given(cluster, first), "node-ip") or first.node_ips or first.member.node_ips
+    addresses = setting(given(cluster, first), "node-ip") or first.vars["slipway_node_ip"] or first.member.node_ips
     ipv6_only = bool(addresses) and all(":" in address for address in addresses)
     return {**(IPV6_RANGES if ipv6_only else {}), **given(cluster, first)}
 
@@ -148,6 +148,8 @@ def _check_tokens(cluster: Cluster, problems: Problems) -> None:
                 parsed[key] = Token.parse(text)
         except ValueError as error:
             problems.error(f"{variable} {error}.")
+    if "agent-token" in parsed and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
+        problems.warn("Before v1.23.2, k3s_agent_token can keep further servers from joining.")
     for key in (key for key, found in parsed.items() if found.is_bootstrap):
         problems.error(f"{TOKEN_VARIABLES[key]} has the form of a bootstrap token, which expires. Choose another.")
 
