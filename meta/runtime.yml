@@ -22,3 +22,9 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     node_setup:
       action_plugin: slipway.k8s.waiting
+    metallb_config:
+      action_plugin: slipway.k8s.waiting
+    metallb_install:
+      action_plugin: slipway.k8s.waiting
+    metallb_pool:
+      action_plugin: slipway.k8s.waiting

@@ -1,0 +1,1 @@
+"""MetalLB: its installation, and its pools, advertisements and peers."""
