@@ -92,4 +92,4 @@ def _resolved(value: Any) -> Any:
 def _preview(step: Step) -> Result:
     """With no API or member to ask, a step can only say what it would do."""
     diffs = [{"after_header": f"create {Ref.of(item)}", "before": "", "after": shown(item)} for item in step.creates]
-    return {"changes": list(step.reasons), "diff": diffs or [{"prepared": reason} for reason in step.reasons]}
+    return {"changes": list(step.reasons), "diff": diffs or [{"prepared": f"{reason}\n"} for reason in step.reasons]}

@@ -24,4 +24,4 @@ class ActionModule(Action):
                 raise SlipwayError(f"Cannot read {destination.source}: {read.get('msg')}")
             changed = destination.save(base64.b64decode(read["content"]), check_mode=self._task.check_mode)
         note = f"write the context {destination.context} to {destination.path} on the controller"
-        return {"changed": True, "diff": {"prepared": note}} if changed else {}
+        return {"changed": True, "diff": {"prepared": f"{note}\n"}} if changed else {}

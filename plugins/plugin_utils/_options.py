@@ -32,7 +32,7 @@ def all_names() -> set[str]:
     return {name for spec in ROLES.glob("*/meta/argument_specs.yml") for name in options_of(spec.parents[1].name)}
 
 
-def nearest(word: str, known: Iterable[str], *, cutoff: float = 0.7) -> str | None:
+def nearest(word: str, known: Iterable[str], *, cutoff: float = 0.65) -> str | None:
     return next(iter(difflib.get_close_matches(word.lower(), sorted(known), n=1, cutoff=cutoff)), None)
 
 

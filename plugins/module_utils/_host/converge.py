@@ -28,6 +28,15 @@ def survey(service: Service) -> Survey:
     return ledger.survey(item.path for item in service.items)
 
 
+def _memo_key(service: Service) -> str:
+    return f"{service.unit or service.name} activated at"
+
+
+def is_activated(service: Service, job: Job) -> bool:
+    """Whether an earlier call of this task has applied the files, so that only the probe is left."""
+    return _memo_key(service) in job.clock.memo
+
+
 def converge(
     service: Service,
     job: Job,
@@ -43,7 +52,7 @@ def converge(
     the undo, and says what to do instead.
     """
     activation = _Activation(service, probe, activate)
-    memo_key = f"{service.name} activated at"
+    memo_key = _memo_key(service)
     found = None
     if memo_key not in job.clock.memo:
         seen = survey(service)

@@ -24,7 +24,7 @@ class Job:
         """Record a change, and say whether to really make it: `if job.change("restart x"): ...`."""
         self.changes.append(what)
         if before is None and after is None:
-            self.diffs.append({"prepared": what})
+            self.diffs.append({"prepared": f"{what}\n"})
         else:
             self.diffs.append(
                 {"before_header": what, "after_header": what, "before": before or "", "after": after or ""}

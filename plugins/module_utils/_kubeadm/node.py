@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._host import systemd
-from .._host.converge import converge, survey
+from .._host.converge import converge, is_activated, survey
 from .._host.job import Job
 from .._host.waits import wait_for
 from .._host.wanted import differences
@@ -87,7 +87,7 @@ def bring_up(params: Params, job: Job) -> None:
 
     _converge_kubelet(params, job, api_answers=memo["api answers"], old_version=memo["old version"])
     if is_server:
-        generate = has_tools and "control-plane activated at" not in memo
+        generate = has_tools and not is_activated(wanted.control_plane(params), job)
         service = control_plane.service(params, can_generate=generate)
         converge(service, job, probe=lambda since: control_plane.shortfall(node_ip, since))
     if not job.check_mode:
