@@ -1,0 +1,96 @@
+"""Builds clusters and observations for the tests of Check and Decide."""
+
+from ansible_collections.slipway.k8s.plugins.plugin_utils._check import (
+    Inventory,
+    build_cluster,
+    check_cluster,
+    declared,
+)
+from ansible_collections.slipway.k8s.plugins.plugin_utils._components import roles_for
+from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
+from ansible_collections.slipway.k8s.plugins.plugin_utils._groups import Roles
+from ansible_collections.slipway.k8s.plugins.plugin_utils._options import normalise
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
+
+ENDPOINT = "192.0.2.200"
+UNREACHABLE = {"unknown": "It is unreachable."}
+
+
+def address_of(name):
+    """Servers are s1, s2 and so on; workers w1, w2."""
+    return f"192.0.2.{int(name[1:]) + (100 if name[0] == 'w' else 0)}"
+
+
+def cluster_of(names, problems, *, limit=None, host_vars=None, **variables):
+    roles = roles_for("kubeadm")
+    options = declared(roles)
+    given = {}
+    for name in names:
+        values = {"slipway_api_endpoint": ENDPOINT, "ansible_host": address_of(name), **variables}
+        values.update((host_vars or {}).get(name, {}))
+        given[name] = Given({key: normalise(value, options[key]) for key, value in values.items() if value is not None})
+    layout = Roles("kubeadm", [name for name in names if name[0] == "s"], [name for name in names if name[0] == "w"])
+    return build_cluster(Inventory(layout, roles, given, limit or names), problems)
+
+
+def checked(names, **options):
+    problems = Problems()
+    check_cluster(cluster_of(names, problems, **options), problems)
+    return problems
+
+
+def empty(name, *, hostname=None, **changes):
+    address = address_of(name)
+    facts = {
+        "nodename": hostname or name,
+        "os_family": "Debian",
+        "distribution": "Debian",
+        "default_ipv4": {"address": address, "interface": "eth0"},
+        "default_ipv6": {},
+    }
+    nothing = {"cluster": "", "role": "", "intent": "", "node_name": "", "node_ips": [], "server": "", "runtime": None}
+    seen = {
+        "facts": facts,
+        "addresses": {f"{address}/24": "eth0"},
+        "architecture": "amd64",
+        "instance": name,
+        "machine_id": name,
+        "memory_mib": 4096,
+        "disk_mib": 50000,
+        "cgroups": ["cpu", "cpuset", "memory", "pids"],
+        "listening": [22],
+        "python": "/usr/bin/python3",
+        "clock_offset": 0,
+        "services": {},
+        "staged": [],
+        "node": {"packages": [], "modules": [], "sysctls": {}, "swap": False, "firewall": None},
+        "containerd": {"unit_exists": False, "archives_to_import": []},
+        "kubeadm": {**nothing, "networks": []},
+    }
+    return {"seen": {**seen, **changes}}
+
+
+def member(name, *, of="ours", voters=("s1",), nodes=(), up=True, version="v1.34.3", intent=""):
+    observation = empty(name, services={"kubelet": {}, "containerd": {}})
+    is_server = name[0] == "s"
+    kubeadm = observation["seen"]["kubeadm"]
+    kubeadm.update(cluster=of, role="server" if is_server else "agent", node_name=name, node_ips=[address_of(name)])
+    kubeadm.update(server=f"https://{ENDPOINT}:6443", version=version, intent=intent)
+    if is_server:
+        members = [{"name": voter, "address": address_of(voter)} for voter in voters] if up else []
+        kubeadm["etcd"] = {"running": up, "healthy": up, "members": members}
+    if is_server and up:
+        marks = {"labels": {}, "taints": [], "ours": {"labels": [], "taints": []}}
+        listed = {node: {"ready": True, "addresses": [address_of(node)], "marks": marks} for node in (*voters, *nodes)}
+        kubeadm.update(serving=True, nodes=listed)
+    return observation
+
+
+def decided(observations, **options):
+    """The cluster, the plan, and all errors as one text."""
+    problems = Problems()
+    cluster = cluster_of(list(observations), problems, **options)
+    take_observations(cluster, observations)
+    plan = decide(cluster, problems)
+    return cluster, plan, "\n".join(problems.errors.lines())
