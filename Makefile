@@ -40,6 +40,9 @@ lint-python: $(INSTALLED)
 lint-ansible: $(INSTALLED)
 	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
 
+docs: $(INSTALLED) ## Generate docs/reference
+	$(BIN)/python tools/reference.py
+
 unit: $(INSTALLED)
 	$(BIN)/pytest --quiet tests/unit
 
