@@ -9,6 +9,7 @@ from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster, declared
 from ..plugin_utils._components import distribution_of, roles_for, taking_part
 from ..plugin_utils._groups import MAX_NODES, Groups
+from ..plugin_utils._manifests import has_templates
 from ..plugin_utils._options import options_of
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
@@ -65,9 +66,6 @@ class ActionModule(ControllerAction):
             if layout is None:
                 return None
             roles, hosts = roles_for(layout.distribution), list(dict.fromkeys(layout.servers + layout.agents))
-            if layout.distribution not in roles:
-                problems.error(f"{layout.distribution} clusters are not supported yet.")
-                return None
             if in_limit.isdisjoint(hosts) and in_limit.isdisjoint(groups.members("openshift")):
                 problems.error("No host of the cluster is in this play. Check --limit.")
         options = declared(roles)
@@ -85,10 +83,14 @@ def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
 
 
 def _prepare_observation(cluster: Cluster) -> None:
+    renders_facts = any(host.deferred for host in cluster.hosts.values()) or has_templates(cluster)
     for host in cluster.hosts.values():
         subjects = {key: asked for part in taking_part(cluster) for key, asked in part.questions(cluster, host).items()}
         if host.is_server and cluster.endpoint:
             subjects["endpoint_answers"] = {"url": cluster.api_url}
+        # Only if a template may want it: where DNS is broken, the lookup takes many seconds.
+        if renders_facts:
+            subjects["fqdn"] = {}
         _run.put("questions", subjects, host.name)
     outside = [host for host in cluster.hosts.values() if not host.in_limit]
     _run.put("hosts", [host.name for host in cluster.hosts.values() if host.in_limit], "all")

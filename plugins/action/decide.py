@@ -51,16 +51,10 @@ def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str
         again = variables.read(name, {variable: options[variable] for variable in given.deferred}, problems)
         given.values.update(again.values)
         given.deferred = again.deferred
-        for variable, reason in again.deferred.items():
-            problems.error(
-                f"{variable} cannot be rendered: {reason}. Only the network and hostname facts of hosts that answer "
-                "are at hand; gather others in an earlier play.",
-                name,
-            )
 
 
 def _lay_out(cluster: Cluster, plan: Plan) -> None:
-    for wave in WAVES:
+    for wave in (*WAVES, "drain"):
         _run.put("hosts", plan.hosts(wave), wave)
     for wave, by_host in plan.steps.items():
         for name, steps in by_host.items():

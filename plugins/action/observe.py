@@ -46,4 +46,6 @@ class ActionModule(Action):
         # The host read its clock somewhere between our two readings: only what lies outside them is an offset.
         theirs = result["host"].pop("time")
         result["host"]["clock_offset"] = theirs - min(max(theirs, began), time.time())
+        if "fqdn" in subjects:
+            result["host"]["facts"]["fqdn"] = result["host"]["fqdn"]
         return result

@@ -26,10 +26,10 @@ class ActionModule(ControllerAction):
         if self._task.check_mode:
             return f"{headline}: nothing was changed. Run without --check to carry out the plan."
         state = "Ready" if has_cni else "registered, and will be Ready once you add a CNI"
-        whole = not (_run.everything("failed") or _run.hosts("other_servers") or _run.get("hosts", "other_workers"))
+        limited = _run.get("hosts", "other_servers") or _run.get("hosts", "other_workers")
+        which = "node" + " within the limit" * bool(limited) + " but those named below" * bool(_run.hosts("failed"))
         destination = _run.get("plan", "kubeconfig")
         return (
-            f"{headline} answers at {destination.server}. Every {'node' if whole else 'node that this run reached'} "
-            f"is {state}. Next:\n"
+            f"{headline} answers at {destination.server}. Every {which} is {state}. Next:\n"
             f"  kubectl --kubeconfig {shlex.quote(str(destination.path))} --context {destination.context} get nodes"
         )

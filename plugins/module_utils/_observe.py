@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -25,6 +26,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
     "endpoint_answers": _endpoint_answers,
     "k3s": k3s.observe,
+    "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,
     "node": node.observe,
     "user_kubeconfig": user_config.observe,

@@ -58,7 +58,7 @@ for _tag in ("timestamp", "value"):
 
 def sources(cluster: Cluster, problems: Problems) -> list[Source]:
     found = []
-    for entry in cluster.vars["slipway_manifests"]:
+    for entry in cluster.vars.get("slipway_manifests", ()):
         try:
             fields = normalise({"src": entry} if isinstance(entry, str) else entry, _ENTRY)
         except BadValue as error:

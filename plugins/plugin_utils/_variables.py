@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,11 @@ from ._problems import Problems
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _SAME_FOR_ALL_HOSTS = frozenset({"groups", "hostvars", "ansible_play_hosts", "ansible_play_hosts_all"})
+# Any ansible_* name but those of the connection and of the run.
+_FACT = re.compile(r"ansible_(?!(host|port|user|limit|connection|password)$|ssh_|become|python_i|play_|\w+_mode$)")
+_FACTS_HINT = (
+    " Observe gives the network, hostname and OS facts of hosts that answer; gather others in an earlier play."
+)
 # Through these a template reaches variables that it does not name.
 _INDIRECT = frozenset({"vars", "varnames", "template"})
 
@@ -29,6 +34,10 @@ class Given:
     values: dict[str, Any] = field(default_factory=dict)
     # Why each of these cannot be rendered without facts.
     deferred: dict[str, str] = field(default_factory=dict)
+
+
+class _NeedsFacts(Exception):
+    pass
 
 
 def _is_template(text: str) -> bool:
@@ -50,6 +59,7 @@ class Variables:
         self._rendered: dict[tuple[str, ...], Any] = {}
         self._unknown: dict[str, list[str]] = {}
         self._known = all_names()
+        self._has_facts = False
 
     def raw(self, host: str) -> dict[str, Any]:
         found: dict[str, Any] = self._manager.get_vars(
@@ -63,6 +73,7 @@ class Variables:
 
     def lend_facts(self, facts_by_host: Mapping[str, Mapping[str, Any]]) -> None:
         """Lasts as long as this task. Facts that the user has gathered win."""
+        self._has_facts = True
         for host, observed in facts_by_host.items():
             facts = {**observed, **self.raw(host).get("ansible_facts", {})}
             prefixed = {f"ansible_{name}": value for name, value in facts.items()}
@@ -85,12 +96,16 @@ class Variables:
                     raise BadValue("is set twice, in different letter case. Keep one.")
             except BadValue as error:
                 problems.error(f"{spelling} {error}", host)
+            except _NeedsFacts as need:
+                given.deferred[name] = str(need)
             except (AnsibleError, RecursionError) as error:
                 reason = str(error).splitlines()[0].rstrip(".")
-                if re.search(r"'ansible_\w+' is undefined|has no attribute|ansible_facts", reason):
+                # Through hostvars, a template can reach facts that it does not name.
+                if not self._has_facts and re.search(r"'ansible_\w+'|has no attribute", reason):
                     given.deferred[name] = reason
                 else:
-                    problems.error(f"{spelling} cannot be rendered: {reason}.", host)
+                    hint = _FACTS_HINT if self._has_facts else ""
+                    problems.error(f"{spelling} cannot be rendered: {reason}.{hint}", host)
         return given
 
     def file(self, path: Path) -> str:
@@ -121,21 +136,28 @@ class Variables:
             return [self._render(item, raw) for item in value]
         if not (isinstance(value, str) and _is_template(value)):
             return _plain(value)
+        inputs, fact = _inputs(value, raw)
+        # Rendering now could succeed through a `default`, and so give another value than the facts will.
+        if fact and not self._has_facts:
+            raise _NeedsFacts(f"it uses {fact}")
         # A template is rendered once for all hosts that give it the same inputs, so a lookup of a secret runs once.
-        key = (type(value).__name__, value, *_inputs(value, raw))
+        key = (type(value).__name__, value, *inputs)
         if key not in self._rendered:
             self._rendered[key] = _plain(self._templar.copy_with_new_env(available_variables=raw).template(value))
         return self._rendered[key]
 
 
-def _inputs(template: str, raw: Mapping[str, Any]) -> Iterable[str]:
-    """Every variable that the template may depend on, unrendered. Too many is harmless."""
+def _inputs(template: str, raw: Mapping[str, Any]) -> tuple[list[str], str]:
+    """Every variable that the template may depend on, unrendered; and a fact that it names. Too many is harmless."""
     inputs: dict[str, str] = {}
+    fact = ""
     texts = [template]
     while texts:
         for word in _WORD.findall(texts.pop()):
-            name = "inventory_hostname" if word in _INDIRECT or word.startswith("ansible_") else word
+            if _FACT.match(word) and (word not in raw or word == "ansible_facts"):
+                fact = word
+            name = "inventory_hostname" if word in _INDIRECT or word == fact else word
             if name in raw and name not in inputs and name not in _SAME_FOR_ALL_HOSTS:
                 inputs[name] = repr(raw[name])
                 texts += [inputs[name]] if _is_template(inputs[name]) else []
-    return (f"{name}={text}" for name, text in inputs.items())
+    return [f"{name}={text}" for name, text in inputs.items()], fact

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._host.commands import NO_PROXY, run
-from .._host.errors import last_lines
-from .api import FIELD_MANAGER, Object, Ref, UnknownKind, error_for
+from .._host.errors import DeadlineError, last_lines
+from .api import FIELD_MANAGER, Object, Ref, Unavailable, UnknownKind, error_for
 
 ARGUMENT_SPEC = {
     "kubectl": {"type": "list", "elements": "str", "default": ["kubectl"]},
@@ -53,7 +53,12 @@ class Kubectl:
         """`timeout` is for each request."""
         # The cache stays out of root's home, so that check mode leaves nothing behind a reboot.
         options = [f"--request-timeout={timeout}s", "--cache-dir=/run/slipway/kubectl"]
-        done = run([*self.command, *options, *args], stdin=stdin, env=NO_PROXY, timeout=timeout + 285, check=False)
+        # kubectl repeats a request that hangs, for minutes. Only a stream of objects may take that long.
+        overall = 20 * timeout if "--filename=-" in args else 2 * timeout
+        try:
+            done = run([*self.command, *options, *args], stdin=stdin, env=NO_PROXY, timeout=overall, check=False)
+        except DeadlineError as error:
+            raise Unavailable(f"kubectl {args[0]} failed.", evidence=f"No answer within {overall} s.") from error
         if done.returncode:
             raise error_for(f"kubectl {args[0]} failed.", last_lines(done.stderr) or "It gave no reason.")
         return done.stdout

@@ -40,12 +40,13 @@ def kubeadm(
 
 
 def validate(config: Sequence[Document]) -> None:
-    """kubeadm only warns of a key that the kubelet or kube-proxy lacks, and they would ignore it."""
+    """Older releases of kubeadm only warn of a key that the kubelet or kube-proxy lacks, and they would ignore it."""
     remedy = "Check kubeadm_cluster_config, kubeadm_kubelet_config and kubeadm_proxy_config."
     try:
         warnings = kubeadm("config", "validate", config=config).stderr
     except SlipwayError as error:
-        raise SlipwayError("kubeadm refuses its configuration.", evidence=error.evidence, remedy=remedy) from error
+        evidence = error.evidence.partition("To see the stack trace")[0]
+        raise SlipwayError("kubeadm refuses its configuration.", evidence=evidence, remedy=remedy) from error
     if unknown := re.findall(r'unknown field \\?"[^"\\]+\\?"', warnings):
         raise SlipwayError(f"kubeadm finds an {', '.join(dict.fromkeys(unknown))}.".replace("\\", ""), remedy=remedy)
 
@@ -81,7 +82,8 @@ def run_to_end(action: str, job: Job, prepare: Callable[[], tuple[list[str], lis
                 evidence="\n".join([last_lines(log, 15), *(["The kubelet says:", kubelet_log] if kubelet_log else [])]),
                 remedy="Mend the cause and run again: it goes on from where it stopped.",
             )
-        return f"kubeadm to {action}: {last_lines(log, 1)[:200]}"
+        phases = [line for line in log.splitlines() if line.startswith("[")]
+        return f"kubeadm to {action}: {phases[-1][:160] if phases else 'it is starting'}"
 
     wait_for(outcome, job.clock)
     Path(_LONG_RUN_CONFIG).unlink(missing_ok=True)
