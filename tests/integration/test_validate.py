@@ -1,0 +1,134 @@
+"""validate.yml through the real ansible-playbook: inventories as people type them, at scale, and packaged."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+
+
+@pytest.fixture
+def ansible(tmp_path):
+    def run(program, *arguments, cwd=tmp_path):
+        environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed"), "ANSIBLE_NOCOLOR": "1"}
+        command = [BIN / program, *map(str, arguments)]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run(command, cwd=cwd, env=environment, text=True, check=False, **streams)
+
+    return run
+
+
+@pytest.fixture
+def validate(ansible, tmp_path):
+    def run(text, *arguments, name="hosts.ini"):
+        (tmp_path / name).write_bytes(text.encode())
+        options = ["-i", name, "-e", "slipway_report=report.json", *arguments]
+        done = ansible("ansible-playbook", PROJECT / "playbooks/validate.yml", *options)
+        assert "Traceback" not in done.stdout
+        return done, json.loads((tmp_path / "report.json").read_text())
+
+    return run
+
+
+def test_the_examples_agree_however_they_are_typed(validate):
+    ini = (PROJECT / "inventory/kubeadm.ini").read_text()
+    sloppy = ini.replace("[kube_node]", "[Kube_Node]").replace("kubeadm_version=v1.34.3", "Kubeadm_Version = 1.34.3 ")
+    done, clean = validate((PROJECT / "inventory/kubeadm.yml").read_text(), name="hosts.yml")
+    assert (done.returncode, clean["errors"], clean["warnings"]) == (0, [], [])
+    assert clean["api_url"] == "https://192.0.2.10:6443"
+    assert clean["hosts"]["worker1"]["node_ip"] == "192.0.2.21"
+    assert validate(sloppy.replace("\n", "\r\n"))[1] == clean
+
+
+def test_every_problem_is_reported_at_once(validate):
+    done, report = validate(
+        "[kube_control_plane]\n192.0.2.1\n192.0.2.2 kubeadm_cni=flanel\n[k8s_cluster]\nidle\n[all:vars]\n"
+        "kubeadm_version=1.34\nslipway_api_endpont=x\nkubeadm_pod_cdir=x\nmine={{ never_rendered }}\n"
+        "kubeadm_dns_domain={{ missing }}\nslipway_node_ip={{ ansible_default_ipv4.address }}\n"
+    )
+    assert done.returncode == 2
+    errors, warnings = "\n".join(report["errors"]), "\n".join(report["warnings"])
+    for expected in (
+        "idle: is in k8s_cluster",
+        "Did you mean flannel?",
+        "'1.34'",
+        "slipway_api_endpoint?",
+        "'missing'",
+    ):
+        assert expected in errors
+    assert len(report["errors"]) == 5
+    assert "Did you mean kubeadm_pod_cidr?" in warnings
+    assert "192.0.2.1, 192.0.2.2: slipway_node_ip needs facts" in report["unchecked"]
+
+
+def test_secrets_are_looked_up_once_and_masked(ansible, validate, tmp_path):
+    (tmp_path / "password").write_text("vault-password")
+    vaulted = ansible(
+        "ansible-vault", "encrypt_string", "--vault-password-file=password", "--output=v", "--name=name", "safe"
+    )
+    assert vaulted.returncode == 0
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars/all.yml").write_text(
+        (tmp_path / "v").read_text().replace("name:", "slipway_api_endpoint:")
+        + f"\nsecret: \"{{{{ lookup('pipe', 'echo >>{tmp_path}/calls; echo hunter2') }}}}\"\n"
+        + "kubeadm_cluster_config: {apiServer: {extraArgs: {oidc-client-secret: '{{ secret }}'}}}\n"
+    )
+    done, report = validate("[kube_control_plane]\n192.0.2.[1:3]\n", "--vault-password-file=password", "-vvv")
+    assert report["api_url"] == "https://safe:6443"
+    assert (tmp_path / "calls").read_text() == "\n"
+    assert "oidc-client-secret" in str(report)
+    assert "hunter2" not in str(report) + done.stdout
+
+
+@pytest.mark.parametrize("limit", [(), ("--limit=x",)])
+def test_an_inventory_without_hosts_is_an_error(ansible, limit):
+    done = ansible("ansible-playbook", PROJECT / "site.yml", *limit)
+    assert done.returncode
+    assert "The inventory has no hosts" in done.stdout
+
+
+def fleet(count):
+    hosts = [f"n{number} ansible_host=10.0.{number // 250}.{number % 250 + 1}" for number in range(count)]
+    variables = (
+        "kubeadm_pod_cidr=10.128.0.0/11\nslipway_node_ip={{ ansible_host }}\nslipway_node_name={{ inventory_hostname }}"
+    )
+    return "\n".join(["[kube_control_plane]", *hosts[:3], "[kube_node]", *hosts[3:], "[all:vars]", variables])
+
+
+def test_a_thousand_hosts_are_checked_within_the_budget(validate):
+    began = time.monotonic()
+    done, report = validate(fleet(1000))
+    seconds, mebibytes = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    assert (done.returncode, len(report["hosts"])) == (0, 1000)
+    assert seconds < 30
+    assert mebibytes < 500
+
+
+def test_more_nodes_than_kubernetes_allows_are_refused(validate):
+    assert validate(fleet(5001))[1]["errors"] == [
+        "The inventory has 5001 nodes. Kubernetes allows 5000; split the cluster."
+    ]
+
+
+def test_it_runs_from_any_folder_a_tarball_and_a_git_url(ansible, tmp_path):
+    clone, example = tmp_path / "any name", ("-i", PROJECT / "inventory/kubeadm.yml", "-e", "slipway_batch=x")
+    shutil.copytree(PROJECT, clone, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    for command in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "All")):
+        subprocess.run(["git", *command], cwd=clone, check=True)
+    # Check refuses the bad batch, which shows that our plugins ran, before any host is contacted.
+    refusal = "slipway_batch 'x' must be a number"
+    assert refusal in ansible("ansible-playbook", "site.yml", *example, cwd=clone).stdout
+    assert ansible("ansible-galaxy", "collection", "build", clone).returncode == 0
+    for source in (*tmp_path.glob("*.tar.gz"), f"git+file://{clone}"):
+        shutil.rmtree(tmp_path / "installed", ignore_errors=True)
+        assert ansible("ansible-galaxy", "collection", "install", source).returncode == 0
+        assert refusal in ansible("ansible-playbook", "slipway.k8s.site", *example).stdout

@@ -1,0 +1,67 @@
+"""What tests observe of a lab from outside the product: its files, its secrets, and its API during a run."""
+
+from __future__ import annotations
+
+import shlex
+import ssl
+import threading
+import urllib.request
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from .lab import Lab
+
+# Where the product and the programs that it runs keep settings, programs and state.
+_PLACES = "/etc /opt/cni /usr/local /var/lib/slipway /root /home"
+
+
+def file_listing(lab: Lab, node: str) -> set[str]:
+    """Every file with its size and time. Ansible's own temporary directory is left out."""
+    script = f"find {_PLACES} -name .ansible -prune -o ! -type d -printf '%p %s %T@\\n' 2>/dev/null; true"
+    return set(lab.exec(node, script).stdout.splitlines())
+
+
+def exposures(lab: Lab, node: str, secrets: Iterable[str]) -> list[str]:
+    """Where the login user, without sudo, finds any of the secrets: files, command lines, units and the journal."""
+    patterns = "".join(f"{secret}\n" for secret in secrets)
+    search = "grep --fixed-strings --file=/dev/shm/patterns"
+    as_user = (
+        f"{search} -rsIl {_PLACES} /run /tmp /var/lib /var/log /var/tmp --devices=skip;"
+        f"{search} -sl /proc/[0-9]*/cmdline; systemctl show '*.service' | {search}"
+    )
+    script = (
+        f"cat >/dev/shm/patterns; runuser -u lab -- sh -c {shlex.quote(as_user)};"
+        f"journalctl --no-pager | {search}; rm /dev/shm/patterns"
+    )
+    return lab.exec(node, script, input=patterns).stdout.splitlines()
+
+
+def _is_ready(url: str, context: ssl.SSLContext) -> bool:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
+    try:
+        with opener.open(url, timeout=5):
+            return True
+    except OSError:
+        return False
+
+
+@contextmanager
+def watching(urls: Iterable[str], *, interval: float = 0.2) -> Iterator[list[int]]:
+    """Yields a growing list of samples: how many of the URLs answered with success."""
+    context = ssl.create_default_context()
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    samples: list[int] = []
+    targets, done = list(urls), threading.Event()
+
+    def sample() -> None:
+        while not done.wait(interval):
+            samples.append(sum(_is_ready(url, context) for url in targets))
+
+    thread = threading.Thread(target=sample)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
