@@ -1,0 +1,33 @@
+"""reset.yml, last of all."""
+
+NODES = ("cp1", "cp2", "cp3", "w1")
+OURS = (
+    "/etc/kubernetes /etc/containerd /etc/cni /opt/cni /usr/local/bin/* /usr/local/sbin/* /usr/local/libexec/slipway "
+    "/var/lib/slipway /var/lib/kubelet /var/lib/containerd /var/lib/etcd/* /etc/systemd/system/*/kubelet* "
+    "/etc/systemd/system/slipway* /etc/sysctl.d/*slipway* /sys/class/net/cni0"
+)
+
+
+def test_reset_wants_the_name_before_it_contacts_a_host(play):
+    run = play("playbooks/reset.yml", variables={"slipway_confirm": "yes"}, check=False)
+    assert run.returncode == 2
+    assert "-e slipway_confirm=lab" in run.output
+    assert not any(run.executions.values())
+
+
+def test_reset_removes_ours_and_nothing_else(lab, play, pids):
+    lab.exec("w1", "echo mine >/usr/local/bin/theirs; mkdir -p /srv/volume /var/lib/kubelet/pods/x")
+    lab.exec("w1", "echo data >/srv/volume/file; mount --bind /srv/volume /var/lib/kubelet/pods/x")
+    lab.exec("w1", "iptables -A INPUT -p tcp --dport 9 -j DROP")
+    confirmed = {"slipway_confirm": "lab"}
+    before = pids()
+    assert play("playbooks/reset.yml", "--check", variables=confirmed).changed == len(NODES)
+    assert pids() == before
+
+    play("playbooks/reset.yml", variables=confirmed)
+    assert not any(any(services.values()) for services in pids().values())
+    for name in NODES:
+        left = lab.exec(name, f"find {OURS} ! -type d 2>/dev/null; iptables-save | grep KUBE; pgrep -a shim; true")
+        assert left.stdout.split() == ["/usr/local/bin/theirs"] * (name == "w1")
+    assert lab.exec("w1", "cat /srv/volume/file; iptables -C INPUT -p tcp --dport 9 -j DROP").stdout == "data\n"
+    assert play("playbooks/reset.yml", variables=confirmed).changed == 0
