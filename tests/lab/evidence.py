@@ -8,11 +8,18 @@ import threading
 import urllib.request
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from .lab import Lab
 
 # Where the product and the programs that it runs keep settings, programs and state.
 _PLACES = "/etc /opt/cni /usr/local /var/lib/slipway /root /home"
+
+# Ends the module that calls it, between writing the files and the restart.
+CUTTING_SYSTEMCTL = """#!/bin/sh
+[ "$1" = stop ] && rm "$0" && kill -KILL $PPID && exit
+exec /usr/bin/systemctl "$@"
+"""
 
 
 def file_listing(lab: Lab, node: str) -> set[str]:
@@ -46,11 +53,13 @@ def _is_ready(url: str, context: ssl.SSLContext) -> bool:
 
 
 @contextmanager
-def watching(urls: Iterable[str], *, interval: float = 0.2) -> Iterator[list[int]]:
-    """Yields a growing list of samples: how many of the URLs answered with success."""
+def watching(urls: Iterable[str], *, identity: Path | None = None, interval: float = 0.2) -> Iterator[list[int]]:
+    """Yields a growing list of samples: how many of the URLs answered with success. `identity` is a PEM file."""
     context = ssl.create_default_context()
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
+    if identity:
+        context.load_cert_chain(identity)
     samples: list[int] = []
     targets, done = list(urls), threading.Event()
 

@@ -1,14 +1,8 @@
 """Changes to the running cluster: rolled, refused, undone, and cut off."""
 
-from tests.lab.evidence import watching
+from tests.lab.evidence import CUTTING_SYSTEMCTL, watching
 
 SERVERS = ("cp1", "cp2", "cp3")
-
-# Ends the module that calls it, between writing the files and the restart.
-CUTTING_SYSTEMCTL = """#!/bin/sh
-[ "$1" = stop ] && rm "$0" && kill -KILL $PPID && exit
-exec /usr/bin/systemctl "$@"
-"""
 
 
 def readiness(lab):
