@@ -116,9 +116,9 @@ class Variables:
         raw = self.raw(host)
         templar = self._templar.copy_with_new_env(available_variables=raw)
         lookup = lookup_loader.get("ansible.builtin.template", loader=self._loader, templar=templar)
-        rendered = lookup.run([str(path)], variables=raw)[0]
+        rendered = _plain(lookup.run([str(path)], variables=raw)[0])
         # Before ansible-core 2.19, a template that renders to JSON comes back parsed.
-        return str(rendered) if isinstance(rendered, str) else json.dumps(rendered)
+        return rendered if isinstance(rendered, str) else json.dumps(rendered)
 
     def report_misspellings(self, problems: Problems) -> None:
         """Outside slipway_* only a warning, since users have names of their own."""
