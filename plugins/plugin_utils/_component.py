@@ -99,6 +99,8 @@ class Needs:
     # Opened in the firewall, as `6443/tcp`, `30000-32767/udp` or a protocol like `vrrp`: to all; to the nodes' subnets.
     public_ports: Sequence[str] = ()
     peer_ports: Sequence[str] = ()
+    # Whether all traffic from the other nodes' own addresses is let through, as a network without a tunnel needs.
+    trusts_peers: bool = False
     # Minimums for a new host.
     free_tcp_ports: Sequence[int] = ()
     memory_mib: int = 0

@@ -68,6 +68,6 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
                 what = {"found": "found the cluster", "replace": f"{joining}, in place of its former self"}
                 lines.add(what.get(host.intent, joining), name)
     for name, reason in plan.left_out.items():
-        lines.add(f"left out: {reason}", name)
+        lines.add(f"left out: {reason.splitlines()[0]}", name)
     title = f"Plan for {headline(cluster)}:" if cluster.distribution else "Plan:"
     return "\n  ".join([title, *(lines.lines() or ["no host needs a change"])])

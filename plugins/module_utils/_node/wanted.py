@@ -46,7 +46,7 @@ def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) 
     if not firewall:
         return {}
     wanted = {
-        native: rule["port"] or rule["source"]
+        native: rule["port"]
         for rule in params["firewall_rules"]
         for native in translate(firewall["kind"], firewall["zones"].get(params["interface"], ""), **rule)
     }
@@ -55,7 +55,7 @@ def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) 
 
 def rules_to_remove(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> list[str]:
     """A rule goes with its port, never with its source: under --limit, not every peer is known."""
-    ports = {rule["port"] or rule["source"] for rule in params["firewall_rules"]}
+    ports = {rule["port"] for rule in params["firewall_rules"]}
     return [native for native, port in (firewall or {}).get("ours", {}).items() if port not in ports]
 
 

@@ -87,16 +87,15 @@ class Node(Component):
         if not (host.seen["node"]["firewall"] and host.vars["node_manage_firewall"]):
             return []
         needs = self._all_needs(cluster, host)
-        subnets = {
-            str(link[1] if (link := peer.link_of(address)) else ipaddress.ip_network(address))
-            for peer in cluster.hosts.values()
-            if peer.seen
-            for address in peer.node_ips
-        }
+        peers = [(peer, address) for peer in cluster.hosts.values() if peer.seen for address in peer.node_ips]
+        own_ranges = {address: ipaddress.ip_network(address) for _, address in peers}
+        subnets = {str(link[1] if (link := peer.link_of(address)) else own_ranges[address]) for peer, address in peers}
+        trusted = [*cluster.pod_ranges, *cluster.service_ranges]
+        trusted += own_ranges.values() if any(need.trusts_peers for need in needs) else ()
         return [
             *({"port": port, "source": ""} for need in needs for port in need.public_ports),
             *({"port": port, "source": net} for need in needs for port in need.peer_ports for net in sorted(subnets)),
-            *({"port": "", "source": str(network)} for network in (*cluster.pod_ranges, *cluster.service_ranges)),
+            *({"port": "", "source": str(network)} for network in trusted),
         ]
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:

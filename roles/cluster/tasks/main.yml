@@ -2,9 +2,16 @@
 - name: Run the phases, and stop all hosts when one fails
   any_errors_fatal: true
   block:
-    - name: Check, observe and decide
+    # Not the role's main entry point, for which Ansible would render its variables before there are facts.
+    - name: Check
       ansible.builtin.import_role:
         name: slipway.k8s.preflight
+        tasks_from: check.yml
+
+    - name: Observe and decide
+      ansible.builtin.import_role:
+        name: slipway.k8s.preflight
+        tasks_from: decide.yml
 
     - name: Fetch
       ansible.builtin.import_tasks: fetch.yml

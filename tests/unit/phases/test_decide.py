@@ -1,8 +1,11 @@
 import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Manifest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.unit.phases.clusters import UNREACHABLE, decided, empty, member
+from tests.unit.phases.clusters import UNREACHABLE, cluster_of, decided, empty, member
 
 THREE = ("s1", "s2", "s3")
 
@@ -150,7 +153,7 @@ def test_a_cluster_of_another_tool_is_left_alone():
 
 
 def test_versions():
-    observations = {"s1": member("s1", version="v1.32.5"), "w1": empty("w1")}
+    observations = {"s1": member("s1", version="v1.32.5", nodes=["w2"]), "w1": empty("w1")}
     assert str(decided(observations)[0].version) == "v1.32.5"
     assert "downgrade" in decided(observations, kubeadm_version="1.32.1")[2]
     assert "v1.33, then v1.34" in decided(observations, kubeadm_version="1.34.3")[2]
@@ -162,3 +165,18 @@ def test_each_architecture_gets_its_own_downloads():
     plan = decided({"s1": empty("s1"), "w1": empty("w1", architecture="arm64")})[1]
     assert "https://dl.k8s.io/release/v1.34.3/bin/linux/arm64/kubelet" in [each.url for each in plan.artifacts["w1"]]
     assert all("amd64" in each.url and each.checksum_url for each in plan.artifacts["s1"])
+
+
+def test_a_manifest_marked_as_the_cni_goes_in_before_any_node_waits_for_ready(tmp_path):
+    (tmp_path / "cni.yml").write_text("{apiVersion: v1, kind: Namespace, metadata: {name: cni}}")
+    observations, problems = {name: empty(name) for name in ("s1", "w1")}, Problems()
+    cluster = cluster_of(list(observations), problems, slipway_manifests=[{"src": f"{tmp_path}/cni.yml", "cni": "yes"}])
+    cluster.manifests = [Manifest([{"kind": "Namespace"}], cni=True)]
+    take_observations(cluster, observations)
+    plan = decide(cluster, problems)
+    assert [wave for wave, _ in plan.turns()] == ["stage", "first", "network", "admit", "worker_joins", "finish"]
+    assert plan.steps["network"]["s1"][0].args["objects"] == [{"kind": "Namespace"}]
+    waits = [
+        plan.steps[wave][name][-1].args["wait_for_ready"] for wave, name in (("first", "s1"), ("worker_joins", "w1"))
+    ]
+    assert waits == [False, True]

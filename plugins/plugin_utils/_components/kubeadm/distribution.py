@@ -100,6 +100,7 @@ class Kubeadm(Distribution):
                 *([f"{layout.API_PORT}/tcp"] if host.is_server else []),
             ],
             peer_ports=["10250/tcp", *flannel, *(["2379-2380/tcp"] if host.is_server else [])],
+            trusts_peers=settings.cni_of(cluster) == "bridge",
             free_tcp_ports=[10250, *([layout.API_PORT, 2379, 2380, 10257, 10259] if host.is_server else [])],
             # For a server, kubeadm's own minimum.
             memory_mib=1700 if host.is_server else 512,

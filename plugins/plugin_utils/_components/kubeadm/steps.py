@@ -76,9 +76,9 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     }
     also = [cause for cause, applies in causes.items() if applies]
     services = wanted.services(args)
-    return converging(
-        "kubeadm_node", args, host, services, artifacts=_artifacts(host, args), also=also, drains=upgrades
-    )
+    # Pods cannot leave a node that is down, and have nowhere to go from the only one.
+    drains = upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False)
+    return converging("kubeadm_node", args, host, services, artifacts=_artifacts(host, args), also=also, drains=drains)
 
 
 def bridge_step(cluster: Cluster, host: Host) -> Step:
