@@ -17,6 +17,8 @@ build_ignore:
   - collections
   - inventory
   - playbooks/collections
+  - playbooks/group_vars
+  - playbooks/host_vars
   - pyproject.toml
   - requirements-dev.txt
   - site.yml

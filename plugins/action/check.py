@@ -29,10 +29,12 @@ class ActionModule(ControllerAction):
         if cluster:
             check_cluster(cluster, problems)
         variables.report_misspellings(problems)
+        variables.report_unread_directories(problems)
 
         own = variables.read(task_vars["inventory_hostname"], options_of("preflight"), Problems()).values
         if purpose == "destroy":
             _require_confirmation(cluster, problems)
+            _protect_quorum(cluster, problems)
         else:
             _report.write_report((cluster.vars if cluster else own).get("slipway_report"), cluster, problems)
         warn(*problems.warnings.lines())
@@ -80,6 +82,13 @@ def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
             f"This destroys {_report.headline(cluster)} and its data. "
             f"To go ahead, repeat its name: -e slipway_confirm={cluster.name}"
         )
+
+
+def _protect_quorum(cluster: Cluster | None, problems: Problems) -> None:
+    """A server that is reset stays a member of etcd until it rejoins."""
+    staying = [host.name for host in cluster.servers if not host.in_limit] if cluster else []
+    if cluster and staying and len(staying) <= len(cluster.servers) // 2:
+        problems.error("would be left without a quorum. Reset fewer servers, or all of them.", *staying)
 
 
 def _prepare_observation(cluster: Cluster) -> None:

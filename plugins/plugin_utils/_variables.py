@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import lookup_loader
@@ -16,6 +18,7 @@ from ansible.plugins.loader import lookup_loader
 from ._options import BadValue, Option, all_names, did_you_mean, is_unset, nearest, normalise
 from ._problems import Problems
 
+_OMITTED = "__omit_place_holder__"
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _SAME_FOR_ALL_HOSTS = frozenset({"groups", "hostvars", "ansible_play_hosts", "ansible_play_hosts_all"})
 # Any ansible_* name but those of the connection and of the run.
@@ -81,6 +84,7 @@ class Variables:
 
     def read(self, host: str, options: Mapping[str, Option], problems: Problems) -> Given:
         raw = self.raw(host)
+        in_inventory = self._task_vars["hostvars"].raw_get(host)
         given = Given()
         for spelling in raw:
             name = str(spelling).lower()
@@ -90,7 +94,11 @@ class Variables:
                 continue
             try:
                 value = self._render(raw[spelling], raw)
-                if is_unset(value) or (value := normalise(value, options[name])) == options[name].get("default"):
+                if is_unset(value) or value == _OMITTED:
+                    continue
+                value = normalise(value, options[name])
+                # A role's own default says nothing, and must not clash with what another host is given.
+                if value == options[name].get("default") and spelling not in in_inventory:
                     continue
                 if given.values.setdefault(name, value) != value:
                     raise BadValue("is set twice, in different letter case. Keep one.")
@@ -129,11 +137,26 @@ class Variables:
             elif match := nearest(name, self._known, cutoff=0.88):
                 problems.warn(f"{name} is not a variable of slipway.k8s. Did you mean {match}?", *hosts)
 
+    def report_unread_directories(self, problems: Problems) -> None:
+        """Ansible looks for group_vars beside the playbook that holds a play, not beside one that imports it."""
+        sources = [Path(source) for source in self._task_vars.get("ansible_inventory_sources") or []]
+        read = [Path(self._task_vars["playbook_dir"]), *sources, *(source.parent for source in sources)]
+        for playbook, name in itertools.product(context.CLIARGS.get("args", ()), ("group_vars", "host_vars")):
+            directory = Path(playbook).with_name(name).resolve()
+            if Path(playbook).is_file() and all((place / name).resolve() != directory for place in read):
+                texts = (path.read_text(errors="replace") for path in directory.rglob("*") if path.is_file())
+                if ours := self._known.intersection(re.findall(r"^(\w+) *:", "\n".join(texts), re.MULTILINE)):
+                    problems.error(
+                        f"{directory} sets {min(ours)}, but Ansible does not read it for an imported playbook. "
+                        "Move it beside the inventory."
+                    )
+
     def _render(self, value: Any, raw: dict[str, Any]) -> Any:
         if isinstance(value, Mapping):
-            return {str(self._render(key, raw)): self._render(item, raw) for key, item in value.items()}
+            pairs = ((str(self._render(key, raw)), self._render(item, raw)) for key, item in value.items())
+            return {key: item for key, item in pairs if item != _OMITTED}
         if isinstance(value, (list, tuple)):
-            return [self._render(item, raw) for item in value]
+            return [item for item in (self._render(item, raw) for item in value) if item != _OMITTED]
         if not (isinstance(value, str) and _is_template(value)):
             return _plain(value)
         inputs, fact = _inputs(value, raw)
@@ -143,8 +166,18 @@ class Variables:
         # A template is rendered once for all hosts that give it the same inputs, so a lookup of a secret runs once.
         key = (type(value).__name__, value, *inputs)
         if key not in self._rendered:
-            self._rendered[key] = _plain(self._templar.copy_with_new_env(available_variables=raw).template(value))
+            self._rendered[key] = self._evaluate(value, raw)
         return self._rendered[key]
+
+    def _evaluate(self, template: str, raw: dict[str, Any]) -> Any:
+        """`omit` is a placeholder before ansible-core 2.19, and an exception since."""
+        try:
+            value = _plain(self._templar.copy_with_new_env(available_variables=raw).template(template))
+        except AnsibleError as error:
+            if type(error).__name__ != "AnsibleValueOmittedError":
+                raise
+            return _OMITTED
+        return _OMITTED if str(value).startswith(_OMITTED) else value
 
 
 def _inputs(template: str, raw: Mapping[str, Any]) -> tuple[list[str], str]:

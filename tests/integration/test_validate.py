@@ -88,6 +88,15 @@ def test_secrets_are_looked_up_once_and_masked(ansible, validate, tmp_path):
     assert "hunter2" not in str(report) + done.stdout
 
 
+def test_group_vars_that_ansible_would_not_read_are_refused(ansible, tmp_path):
+    (tmp_path / "mine.yml").write_text(f"- import_playbook: {PROJECT}/playbooks/validate.yml")
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars/all.yml").write_text("kubeadm_pod_cidr: 10.50.0.0/16")
+    done = ansible("ansible-playbook", "mine.yml", "-i", PROJECT / "inventory/kubeadm.yml")
+    assert done.returncode == 2
+    assert "sets kubeadm_pod_cidr, but Ansible does not read it" in done.stdout
+
+
 @pytest.mark.parametrize("limit", [(), ("--limit=x",)])
 def test_an_inventory_without_hosts_is_an_error(ansible, limit):
     done = ansible("ansible-playbook", PROJECT / "site.yml", *limit)
@@ -126,7 +135,11 @@ def test_it_runs_from_any_folder_a_tarball_and_a_git_url(ansible, tmp_path):
         subprocess.run(["git", *command], cwd=clone, check=True)
     # Check refuses the bad batch, which shows that our plugins ran, before any host is contacted.
     refusal = "slipway_batch 'x' must be a number"
-    assert refusal in ansible("ansible-playbook", "site.yml", *example, cwd=clone).stdout
+    (clone / "group_vars").mkdir()
+    (clone / "group_vars/all.yml").write_text("slipway_batch: x\nkubeadm_cni: '{{ unset | default(omit) }}'\n")
+    output = ansible("ansible-playbook", "site.yml", *example[:2], cwd=clone).stdout
+    assert refusal in output
+    assert "One problem" in output
     assert ansible("ansible-galaxy", "collection", "build", clone).returncode == 0
     for source in (*tmp_path.glob("*.tar.gz"), f"git+file://{clone}"):
         shutil.rmtree(tmp_path / "installed", ignore_errors=True)
