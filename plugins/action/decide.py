@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._host.net import api_answers, url_host
 from ..plugin_utils import _kubeconfig, _manifests, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
+from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._check import Inventory, build_cluster, declared
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
 from ..plugin_utils._problems import Problems
@@ -30,6 +32,7 @@ class ActionModule(ControllerAction):
         if cluster.distribution:
             variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
             cluster.manifests = _manifests.load(cluster, variables, problems, store=not self._task.check_mode)
+        _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
         if cluster.lead:
             _kubeconfig.check_destination(cluster, problems)
@@ -51,6 +54,14 @@ def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str
         again = variables.read(name, {variable: options[variable] for variable in given.deferred}, problems)
         given.values.update(again.values)
         given.deferred = again.deferred
+
+
+def _ask_late_endpoint(cluster: Cluster) -> None:
+    """An endpoint that needed facts was unknown when the servers were asked about it, so the controller asks."""
+    unasked = [host for host in cluster.servers if host.seen and "endpoint_answers" not in host.seen]
+    endpoint = parse_endpoint(cluster.vars["slipway_api_endpoint"] or "", cluster.api_port)
+    if unasked and endpoint and not any(host.member.cluster for host in cluster.servers):
+        unasked[0].seen["endpoint_answers"] = api_answers(url=f"https://{url_host(endpoint[0])}:{endpoint[1]}")
 
 
 def _lay_out(cluster: Cluster, plan: Plan) -> None:

@@ -15,6 +15,7 @@ class ActionModule(ControllerAction):
         host = task_vars["inventory_hostname"]
         reason = str(task_vars.get("ansible_failed_result", {}).get("msg") or "A step failed; see above.")
         _run.put("failed", reason, host)
+        _run.put("plan", True, "no_more_restarts")
         if _run.get("server", host):
             _run.put("plan", True, "halted")
         return {}

@@ -30,6 +30,7 @@ class ActionModule(WaitingAction):
                     lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
                     imagined = self._task.check_mode and (lacks_api or step.after_joins or step.module == REBOOT)
                     self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
+            _run.put(f"done {wave}", True, host)
         except SlipwayError as error:
             total.update(failed=True, msg=str(error))
         return {**total, "changed": bool(total["changes"])}

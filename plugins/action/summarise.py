@@ -8,6 +8,7 @@ from typing import Any
 from ..module_utils._host.errors import SlipwayError
 from ..plugin_utils import _run
 from ..plugin_utils._action import ControllerAction, Result, say
+from ..plugin_utils._problems import listed
 
 
 class ActionModule(ControllerAction):
@@ -19,6 +20,9 @@ class ActionModule(ControllerAction):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
         if host in _run.hosts("finish") and _run.get("purpose") == "run":
             say(self._summary())
+            settled = {*_run.everything("done workers"), *_run.hosts("failed")}
+            if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
+                say(f"Restarts stopped at the first failure, so these still await their change: {listed(waiting)}")
         return {}
 
     def _summary(self) -> str:

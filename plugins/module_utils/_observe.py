@@ -16,15 +16,9 @@ from ._kube import user_config
 from ._kubeadm import observe as kubeadm
 from ._node import observe as node
 
-
-def _endpoint_answers(*, url: str) -> bool:
-    """A load balancer with nothing behind it accepts the connection, but gives none of these answers."""
-    return net.ask(f"{url}/version", context=net.tls(ca=None), timeout=2).status in (200, 401, 403)
-
-
 _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
-    "endpoint_answers": _endpoint_answers,
+    "endpoint_answers": net.api_answers,
     "k3s": k3s.observe,
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,

@@ -25,6 +25,10 @@ options:
     description: As Go names it. With a version, it names the release that M(slipway.k8s.stage_releases) has staged.
     type: str
     required: true
+  static:
+    description: Whether the staged release is the statically linked one, C(containerd-static-VERSION-ARCHITECTURE).
+    type: bool
+    default: false
   pause_image:
     description: The image that holds a pod's namespaces. By default, containerd's own.
     type: str
@@ -68,6 +72,7 @@ def main() -> None:
         "version": {"required": True},
         "runc_version": {"required": True},
         "architecture": {"required": True},
+        "static": {"type": "bool", "default": False},
         "pause_image": {},
         "config": {"type": "dict", "default": {}},
         "environment": {"type": "dict", "default": {}},

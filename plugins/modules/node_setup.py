@@ -33,10 +33,9 @@ options:
     choices: [disable, keep]
     default: disable
   firewall_rules:
-    description: What to let in, if firewalld or ufw is active. Rules that this module added go when their port does.
+    description: What to let in, if firewalld or ufw is active. Without it, the firewall is left alone.
     type: list
     elements: dict
-    default: []
     suboptions:
       port:
         description: As V(443/tcp), V(5000-5010/udp), or a protocol. Empty for all traffic of the source.
@@ -46,6 +45,10 @@ options:
         description: A range of addresses. Empty for any.
         type: str
         default: ""
+  close_other_ports:
+    description: Whether rules that this module added for ports that O(firewall_rules) no longer lists are removed.
+    type: bool
+    default: true
   interface:
     description: The interface whose firewalld zone gets the rules. By default, the default zone.
     type: str
@@ -83,7 +86,8 @@ def main() -> None:
         "modules": {"type": "list", "elements": "str", "default": []},
         "sysctls": {"type": "dict", "default": {}},
         "swap": {"choices": ["disable", "keep"], "default": "disable"},
-        "firewall_rules": {"type": "list", "elements": "dict", "default": [], "options": rule},
+        "firewall_rules": {"type": "list", "elements": "dict", "options": rule},
+        "close_other_ports": {"type": "bool", "default": True},
         "interface": {},
         "environment": {"type": "dict", "default": {}},
     }

@@ -26,6 +26,12 @@ def as_address(text: str) -> str:
         return ""
 
 
+def as_outer_address(text: str) -> str:
+    """Likewise, but loopback, the end of a tunnel, is nobody's address."""
+    address = as_address(text)
+    return "" if address and ipaddress.ip_address(address).is_loopback else address
+
+
 def parse_ranges(variable: str, entries: Iterable[Any], problems: Problems) -> tuple[Network, ...]:
     """One range, or one of each family."""
     ranges = []
@@ -76,8 +82,7 @@ def read_identity(host: Host, problems: Problems) -> None:
 def complete_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
     """What the inventory leaves open is what a member already uses, or else what the host shows."""
     if not host.seen:
-        usable = host.reached_at and not ipaddress.ip_address(host.reached_at).is_loopback
-        if usable and "slipway_node_ip" not in host.deferred:
+        if host.reached_at and "slipway_node_ip" not in host.deferred:
             host.node_ips = host.node_ips or (host.reached_at,)
         return
     own = [cidr.partition("/")[0] for cidr in host.seen["addresses"]]
@@ -87,6 +92,10 @@ def complete_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
         problems.error(f"its hostname {host.node_name!r} cannot name a node. Set slipway_node_name.", host.name)
     if not host.node_ips:
         problems.error("has no default route to tell its address by. Set slipway_node_ip.", host.name)
+    elif lacking := {each.version for each in cluster.service_ranges} - {6 if ":" in ip else 4 for ip in host.node_ips}:
+        problems.error(
+            f"has no IPv{min(lacking)} node address, which the service range needs. Set slipway_node_ip.", host.name
+        )
     if host.member.node_name not in ("", host.node_name):
         problems.error(
             f"is the node {host.member.node_name}, and slipway_node_name cannot rename it to {host.node_name}. "
@@ -131,7 +140,7 @@ def choose_endpoint(cluster: Cluster, problems: Problems) -> None:
         cluster.endpoint = vip, cluster.api_port
     elif "slipway_api_endpoint" not in cluster.servers[0].deferred:
         server = cluster.lead or cluster.servers[0]
-        own = {host.node_ip for host in cluster.servers}
+        own = {host.node_ip for host in cluster.servers if host.member.cluster}
         # While a server is unobserved, its address may well be the one in use.
         in_use = server.member.endpoint
         keep = in_use and (in_use[0] in own or not all(host.seen for host in cluster.servers))

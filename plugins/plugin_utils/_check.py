@@ -70,7 +70,7 @@ def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
             deferred=given.deferred,
             worker=name in agents,
             in_limit=name in inventory.in_limit,
-            reached_at=_addresses.as_address(given.values.get("ansible_host", name)),
+            reached_at=_addresses.as_outer_address(given.values.get("ansible_host", name)),
         )
         _addresses.read_identity(host, problems)
     variables = next(iter(hosts.values())).vars

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import _addresses, _api_steps, _fitness, _roster
@@ -114,6 +114,20 @@ def _assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     return left_out
 
 
+def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
+    if host.intent in ("join", "replace"):
+        return "server_joins" if host.is_server else "worker_joins"
+    if not host.is_server:
+        return "workers"
+    # With no API, the lead must start, and so must the members that its quorum lacks. The rest wait for the gate.
+    is_down = bool(host.member.etcd and not host.member.etcd.healthy)
+    if not (cluster.lead and cluster.lead.member.serving) and (host is cluster.lead or is_down):
+        return "first"
+    # While a wiped server is a dead member, the gate would let no other restart. So it rejoins first.
+    rejoins = any(server.intent == "replace" for server in cluster.servers)
+    return "handovers" if rejoins and host.member.serving and not drains else "servers"
+
+
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     by_role = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in taking_part(cluster)}
     steps = [step for its_steps in by_role.values() for step in its_steps]
@@ -131,12 +145,9 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     if plan.artifacts[host.name]:
         plan.steps.setdefault("stage", {}).setdefault(host.name, [])
 
-    if host.intent == "found" or (host.is_server and host.intent == "keep" and not host.member.serving):
-        wave = "first" if host.intent == "found" or not (cluster.lead and cluster.lead.member.serving) else "servers"
-    elif host.intent == "keep":
-        wave = "servers" if host.is_server else "workers"
-    else:
-        wave = "server_joins" if host.is_server else "worker_joins"
+    wave = _wave_of(cluster, host, drains=any(step.drains for step in late))
+    if wave == "handovers":
+        late = [replace(step, after_joins=True) for step in late]
     plan.add(wave, host.name, [step for step in late if not step.after_joins])
     plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:

@@ -9,7 +9,9 @@ from ._spec import Cluster, Host
 
 def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
     """It names subnets and servers, never workers, so that a new worker restarts nobody."""
-    proxies = {name: host.vars[name] for name in ("http_proxy", "https_proxy") if host.vars[name]}
+    given = {name: host.vars[name] for name in ("http_proxy", "https_proxy") if host.vars[name]}
+    # apt needs the scheme, and so does the masking of a password.
+    proxies = {name: url if "://" in url else f"http://{url}" for name, url in given.items()}
     if not proxies:
         return {}
     subnets = [link[1] for link in map(host.link_of, host.node_ips) if link]

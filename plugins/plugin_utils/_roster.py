@@ -52,7 +52,8 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     views = etcd_views(cluster)
     # A member that is only stopped is started first, and the gate asks again before each join.
     reviving = any(host.intent == "keep" and not host.member.serving for host in members)
-    if joining and views and not reviving and (refusal := may_join({h.node_ip for h in joining}, views).refusal):
+    newcomers = {address for host in joining for address in cluster.addresses_of(host)}
+    if joining and views and not reviving and (refusal := may_join(newcomers, views).refusal):
         problems.error(f"cannot join: {refusal}", *(host.name for host in joining))
     return left_out
 
@@ -96,7 +97,7 @@ def _founder(cluster: Cluster, problems: Problems) -> Host | None:
         )
     elif len(begun) > 1:
         problems.error("each began to found a cluster. Reset all but one.", *(host.name for host in begun))
-    elif not begun and any(host.seen.get("endpoint_answers") for host in servers):
+    elif any(host.seen.get("endpoint_answers") for host in servers) and not any(host.member.cluster for host in begun):
         problems.error(
             f"An API already answers at {cluster.api_url}, but no server of the inventory is its member, so no cluster "
             "is founded. List that cluster's servers, or choose another address."

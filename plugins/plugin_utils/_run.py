@@ -51,7 +51,7 @@ def hosts(group: str) -> list[str]:
         # They matter only where a cluster might be founded: none of them may belong to an earlier one.
         if any(member is None or member.joined for member in everything("membership").values()):
             return []
-    elif get("plan", "halted"):
+    elif get("plan", "halted") or (group == "workers" and get("plan", "no_more_restarts")):
         return []
     # The lead's steps are only delegated from their host, so they run even if that host has failed.
     failed = () if group in ("network", "admit", "finish") else everything("failed")

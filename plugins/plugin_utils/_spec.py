@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Union
 
@@ -172,6 +173,17 @@ class Cluster:
     def nodes(self) -> dict[str, dict[str, Any]]:
         """The Nodes that the API lists; none while no server answers."""
         return (self.lead and self.lead.member.nodes) or {}
+
+    def addresses_of(self, host: Host) -> list[str]:
+        """Its own and, if it replaces a stale Node, that one's."""
+        former = self.nodes.get(host.node_name, {}).get("addresses", []) if host.intent == "replace" else []
+        return list(dict.fromkeys([*host.node_ips, *former]))
+
+    @cached_property
+    def node_subnets(self) -> list[str]:
+        """Of the hosts that were observed. Only for steps: before them, addresses are not settled."""
+        links = ((host.link_of(ip), ip) for host in self.hosts.values() if host.seen for ip in host.node_ips)
+        return sorted({str(link[1] if link else ipaddress.ip_network(ip)) for link, ip in links})
 
     @property
     def cache(self) -> Cache:

@@ -42,5 +42,10 @@ def check_version_change(cluster: Cluster, variable: str, problems: Problems) ->
             )
     behind = [host for host in servers if host.member.version and host.member.version[:2] < wanted[:2]]
     stays_behind = [host.name for host in behind if not host.intent]
-    if stays_behind and any(host.intent and not host.is_server for host in cluster.hosts.values()):
-        problems.error(f"must reach {wanted} before any worker does. Upgrade the servers first.", *stays_behind)
+    followers = (host.intent and not (host.is_server and host.intent == "keep") for host in cluster.hosts.values())
+    if stays_behind and any(followers):
+        problems.error(
+            f"must reach {wanted} before a worker or a newcomer does. Upgrade the servers first.", *stays_behind
+        )
+    if behind and (wiped := [host.name for host in cluster.servers if host.intent == "replace"]):
+        problems.error(f"must rejoin before the others can be upgraded. Run once with {variable} as it was.", *wiped)

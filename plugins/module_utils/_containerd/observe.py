@@ -44,4 +44,8 @@ def archives_to_import(paths: Sequence[str]) -> list[str]:
 
 
 def observe(*, image_archives: Sequence[str]) -> dict[str, Any]:
-    return {"unit_exists": systemd.status(UNIT).exists, "archives_to_import": archives_to_import(image_archives)}
+    lacking = archives_to_import(image_archives)
+    return {
+        "unit_exists": systemd.status(UNIT).exists,
+        "imported": [path for path in image_archives if path not in lacking],
+    }

@@ -37,6 +37,11 @@ def run_containerd(params: dict[str, Any], job: Job) -> None:
 def teardown(job: Job) -> None:
     if "containerd" not in state.names("owned"):
         return
+    shared_with = []
+    with suppress(SlipwayError):
+        shared_with = [
+            name for name in ctr("--connect-timeout=2s", "namespaces", "list", "--quiet").split() if name != "k8s.io"
+        ]
     if job.change("stop every container"):
         with suppress(SlipwayError):
             if tasks := ctr("tasks", "list", "--quiet").split():
@@ -44,6 +49,10 @@ def teardown(job: Job) -> None:
         systemd.stop(wanted.UNIT)
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if (process / "cmdline").read_bytes().startswith(f"{wanted.CONTAINERD}-shim".encode()):
+                command = (process / "cmdline").read_bytes()
+                if command.startswith(f"{wanted.CONTAINERD}-shim".encode()) and b"\0k8s.io\0" in command:
                     os.kill(int(process.name), signal.SIGKILL)
-    cleanup.remove_trees(("/run/containerd", "/var/lib/containerd", "/opt/containerd"), job)
+    if shared_with:
+        job.warnings.append(f"/var/lib/containerd stays, since it also holds the data of {', '.join(shared_with)}.")
+    else:
+        cleanup.remove_trees(("/run/containerd", "/var/lib/containerd", "/opt/containerd"), job)

@@ -41,25 +41,34 @@ WantedBy=multi-user.target
 
 
 def releases(params: Mapping[str, Any]) -> dict[str, str]:
-    versions = {"containerd": params["version"], "runc": params["runc_version"]}
-    return {name: f"{name}-{version}-{params['architecture']}" for name, version in versions.items()}
+    flavour = "containerd-static" if params["static"] else "containerd"
+    return {
+        "containerd": f"{flavour}-{params['version']}-{params['architecture']}",
+        "runc": f"runc-{params['runc_version']}-{params['architecture']}",
+    }
+
+
+def _without_nulls(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A key that is typed with nothing after it must not erase our table of that name."""
+    return {
+        key: _without_nulls(item) if isinstance(item, Mapping) else item
+        for key, item in table.items()
+        if item is not None
+    }
 
 
 def _config(params: Mapping[str, Any]) -> dict[str, Any]:
     """Version 2, which containerd 1.7 and 2 both read."""
     runc = {"runtime_type": "io.containerd.runc.v2", "options": {"SystemdCgroup": True, "BinaryName": RUNC}}
+    theirs = _without_nulls(params["config"])
     cri = {
         "sandbox_image": params["pause_image"],
         "containerd": {"runtimes": {"runc": runc}},
         "cni": {"bin_dir": "/opt/cni/bin"},
-        "registry": {"config_path": "/etc/containerd/certs.d"},
-    }
-    config = deep_merge({"version": 2, "plugins": {"io.containerd.grpc.v1.cri": cri}}, params["config"], {"version": 2})
-    registry = config["plugins"]["io.containerd.grpc.v1.cri"]["registry"]
-    if "mirrors" in registry:
         # containerd refuses to have both.
-        del registry["config_path"]
-    return config
+        "registry": {} if "'mirrors':" in repr(theirs) else {"config_path": "/etc/containerd/certs.d"},
+    }
+    return deep_merge({"version": 2, "plugins": {"io.containerd.grpc.v1.cri": cri}}, theirs, {"version": 2})
 
 
 def service(params: Mapping[str, Any]) -> Service:

@@ -68,7 +68,8 @@ def _network() -> tuple[dict[str, Any], dict[str, str]]:
     interfaces: dict[str, Any] = {}
     for link in _ip("address"):
         if not _POD_INTERFACES.match(link["ifname"]):
-            entries = [_address_facts(entry) for entry in link["addr_info"] if entry.get("scope") != "link"]
+            lasting = (each for each in link["addr_info"] if each.get("scope") != "link" and not each.get("temporary"))
+            entries = list(map(_address_facts, lasting))
             ipv4 = [entry for entry in entries if ":" not in entry["address"]]
             interfaces[link["ifname"]] = {
                 "device": link["ifname"],
@@ -133,6 +134,8 @@ def observe() -> dict[str, Any]:
         "memory_mib": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20,
         "disk_mib": shutil.disk_usage("/var/lib").free >> 20,
         "cgroups": _cgroup_controllers(),
+        "cgroup_version": 2 if Path("/sys/fs/cgroup/cgroup.controllers").exists() else 1,
+        "glibc": os.confstr("CS_GNU_LIBC_VERSION"),
         "listening": _listening_ports(),
         "python": sys.executable,
         "time": time.time(),

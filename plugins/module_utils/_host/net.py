@@ -59,6 +59,11 @@ def ask(
         connection.close()
 
 
+def api_answers(*, url: str) -> bool:
+    """A load balancer with nothing behind it accepts the connection, but gives none of these answers."""
+    return ask(f"{url}/version", context=tls(ca=None), timeout=2).status in (200, 401, 403)
+
+
 def accepts_connections(host: str, port: int, *, timeout: float = 2) -> bool:
     try:
         socket.create_connection((host, port), timeout).close()

@@ -9,12 +9,12 @@ from typing import Any
 MASK = "********"
 
 _SECRET_WORD = (
-    r"(?:password|passwd|passphrase|token|secret|credentials?|auth(?:_pass)?"
+    r"(?:password|passwd|passphrase|token|secret|credentials?|auth(?:_pass|orization)?"
     r"|(?:secret|access|private|api|certificate)[-_]?key|key-data)"
 )
 _SECRET_KEY = re.compile(rf"{_SECRET_WORD}$", re.IGNORECASE)
 # In k3s's "failed to validate token: ..." the reason follows, not the token.
-_ASSIGNMENT = re.compile(rf"""(?<!validate )({_SECRET_WORD}["']?[ \t]*[:=][ \t]*)[^\s{{\[].*""", re.IGNORECASE)
+_ASSIGNMENT = re.compile(rf"""(?<!validate )({_SECRET_WORD}["']?[ \t]*[:=][ \t]*)(?:\["|[^\s{{\[]).*""", re.IGNORECASE)
 _NAMED_VALUE = re.compile(rf"""({_SECRET_WORD}["']?,?\s+["']?value["']?:[ \t]*).*""", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S+(@)")
 

@@ -12,15 +12,18 @@ from .._host.waits import wait_for
 from .api import Api, Object, Ref, persist
 from .kubectl import Kubectl
 from .marks import marks_of, node_patch
-from .nodes import CORDON_ANNOTATION, shortfall
+from .nodes import CORDON_ANNOTATION, node_ref, shortfall
 
+_FEW = 3
 _DRAIN_SLICE = 15
 _SHORTFALLS_SHOWN = 5
 
 
 def _nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
+    """One request for each of a few, or one listing for many."""
     wanted = set(names)
-    return {node["metadata"]["name"]: node for node in api.search("v1", "Node") if node["metadata"]["name"] in wanted}
+    nodes = api.find(list(map(node_ref, names))) if len(names) < _FEW else api.search("v1", "Node")
+    return {node["metadata"]["name"]: node for node in nodes if node["metadata"]["name"] in wanted}
 
 
 def _patch_unchanged(api: Api, node: Object, patch: Object) -> None:

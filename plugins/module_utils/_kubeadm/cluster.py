@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .._host.errors import SlipwayError
+from .._host.files import read_text
 from .._host.job import Job
 from .._host.waits import wait_for
 from .._kube.api import Api, Ref, get, persist
@@ -15,6 +16,21 @@ from .wanted import Identity, Params
 
 _CLUSTER_INFO = Ref("v1", "ConfigMap", "cluster-info", "kube-public")
 _KUBE_PROXY = Ref("apps/v1", "DaemonSet", "kube-proxy", "kube-system")
+# The setting that turns each off, and what then has to go.
+_ADDONS = {
+    "kube-proxy": ("proxy.disabled", _KUBE_PROXY),
+    "coredns": ("dns.disabled", Ref("apps/v1", "Deployment", "coredns", "kube-system")),
+}
+
+
+def _as_admin(params: Params, *args: str, config: Sequence[wanted.Document] = ()) -> str:
+    """Through this server's own API: the endpoint may be the very server that is to be replaced."""
+    admin = read_text(layout.ADMIN_CONF) or ""
+    with program.scratch() as directory:
+        (directory / "admin").write_text(
+            admin.replace(observe.server_of(layout.ADMIN_CONF), layout.local_url(params["node_ip"]))
+        )
+        return program.kubeadm(*args, f"--kubeconfig={directory}/admin", config=config).stdout
 
 
 def note_applied(api: Api, digests: Mapping[str, str]) -> None:
@@ -30,14 +46,16 @@ def _publish_part(part: str, params: Params, api: Api) -> None:
     ]
     program.validate(config)
     if part == "kubeadm":
-        program.kubeadm("init", "phase", "upload-config", "kubeadm", config=config)
+        _as_admin(params, "init", "phase", "upload-config", "kubeadm", config=config)
     elif part == "endpoint":
         # Newcomers find the API here.
         current = (get(api, _CLUSTER_INFO) or {})["data"]["kubeconfig"]
         server = f"server: https://{params['cluster_config']['controlPlaneEndpoint']}"
         api.patch(_CLUSTER_INFO, {"data": {"kubeconfig": re.sub(r"server: \S+", server, current)}})
+    elif layout.dig(params["cluster_config"], _ADDONS[part][0]):
+        api.delete(_ADDONS[part][1])
     else:
-        program.kubeadm("init", "phase", "addon", part, config=config)
+        _as_admin(params, "init", "phase", "addon", part, config=config)
         if part == "kube-proxy" and get(api, _KUBE_PROXY):
             restarted = {"kubectl.kubernetes.io/restartedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
             api.patch(_KUBE_PROXY, {"spec": {"template": {"metadata": {"annotations": restarted}}}})
@@ -75,17 +93,16 @@ def _remove_members(params: Params, job: Job) -> None:
 def _invite(params: Params, job: Job) -> None:
     if not job.change(f"make a join token that lasts {params['token_seconds'] // 60} minutes"):
         return
-    options = [f"--ttl={params['token_seconds']}s", "--description=slipway.k8s", f"--kubeconfig={layout.ADMIN_CONF}"]
-    words = program.kubeadm("token", "create", "--print-join-command", *options).stdout.split()
+    options = [f"--ttl={params['token_seconds']}s", "--description=slipway.k8s"]
+    words = _as_admin(params, "token", "create", "--print-join-command", *options).split()
     secrets = {"token": words[words.index("--token") + 1], "ca_hash": words[-1]}
     if "server" in params["invite"]:
         config = [
             wanted.init_document(Identity(params["node_name"], params["node_ip"], observe.cri_socket())),
             observe.cluster_config(),
         ]
-        secrets["certificate_key"] = program.kubeadm(
-            "init", "phase", "upload-certs", "--upload-certs", config=config
-        ).stdout.split()[-1]
+        uploaded = _as_admin(params, "init", "phase", "upload-certs", "--upload-certs", config=config)
+        secrets["certificate_key"] = uploaded.split()[-1]
     job.values["secrets"] = secrets
 
 

@@ -86,10 +86,18 @@ def _observe_server(node_ip: str) -> dict[str, Any]:
     return seen
 
 
-def observe() -> dict[str, Any]:
+def _overrides() -> list[str]:
+    """Drop-ins that replace our unit's command, as the one of kubeadm's package does."""
+    drop_ins = (
+        path for root in ("/etc", "/usr/lib") for path in Path(root).glob("systemd/system/kubelet.service.d/*.conf")
+    )
+    return [str(path) for path in drop_ins if _find("^(ExecStart)=", str(path))]
+
+
+def observe(*, server: bool = True) -> dict[str, Any]:
     ca = read_text(layout.CA)
     # A cluster's data is never taken for emptiness, even if its certificates are gone.
-    has_data = Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member").exists()
+    has_data = server and Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member").exists()
     identity = hashlib.sha256(ca.encode()).hexdigest() if ca else "lost its CA" if has_data else ""
     is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
     unit = layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
@@ -101,6 +109,7 @@ def observe() -> dict[str, Any]:
         "node_ips": list(filter(None, _find(r"--node-ip=(\S+)", unit).split(","))),
         "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
         "runtime": cri_socket() or None,
+        "overrides": _overrides(),
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }
     return {**seen, **_observe_server(seen["node_ips"][0])} if is_server and seen["node_ips"] else seen

@@ -13,7 +13,10 @@ from . import layout, observe, program
 def teardown(job: Job) -> None:
     if "kubelet" not in state.names("owned"):
         return
+    # On a worker, an etcd there would be someone else's.
+    ran_etcd = Path(layout.CLUSTER_CONFIG).exists() or Path(layout.PKI, "etcd").exists()
     etcd_data = layout.dig(observe.cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd"
+    etcd = [f"{etcd_data}/member"] if ran_etcd else []
     if job.change("stop the kubelet and remove every pod"):
         for unit in (program.UNIT, layout.KUBELET_UNIT):
             systemd.stop(unit)
@@ -28,7 +31,7 @@ def teardown(job: Job) -> None:
             )
         for path in (*Path(layout.CNI_CONFIG).glob("10-slipway-*"), Path(layout.CNI_BIN, "flannel")):
             path.unlink(missing_ok=True)
-    kubeadms = (f"{etcd_data}/member", layout.PKI, layout.MANIFESTS, f"{layout.KUBERNETES}/tmp", "/var/lib/kubelet")
+    kubeadms = (*etcd, layout.PKI, layout.MANIFESTS, f"{layout.KUBERNETES}/tmp", "/var/lib/kubelet")
     cleanup.remove_trees((*kubeadms, "/var/lib/cni", "/var/log/pods", "/var/log/containers", "/run/flannel"), job)
     cleanup.remove_pod_network(job)
     for path in Path(layout.KUBERNETES).glob("*.conf"):

@@ -43,6 +43,14 @@ def sysctl(key: str) -> str | None:
     return None
 
 
+def router_advertisement_keys() -> list[str]:
+    """Of the host's own interfaces, not of the pods'."""
+    paths = Path("/proc/sys/net/ipv6/conf").glob("*/accept_ra")
+    return [
+        str(path.relative_to("/proc/sys")) for path in paths if not path.parent.name.startswith(("veth", "cali", "lxc"))
+    ]
+
+
 def set_sysctl(key: str, value: str) -> None:
     try:
         with _sysctl_path(key).open("r+") as stream:

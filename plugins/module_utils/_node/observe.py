@@ -13,7 +13,7 @@ def observe(*, packages: Sequence[str], modules: Sequence[str], sysctls: Iterabl
     return {
         "packages": installed(packages),
         "modules": list(filter(kernel.has_module, modules)),
-        "sysctls": {key: kernel.sysctl(key) for key in sysctls},
+        "sysctls": {key: kernel.sysctl(key) for key in (*sysctls, *kernel.router_advertisement_keys())},
         "swap": kernel.swap_is_on(),
         "firewall": firewall.observe(),
     }

@@ -43,7 +43,7 @@ def services(params: Mapping[str, Any]) -> list[Service]:
 
 def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> dict[str, str]:
     """Each missing rule in the firewall's own words, with the port that it is for."""
-    if not firewall:
+    if not (firewall and params["firewall_rules"]):
         return {}
     wanted = {
         native: rule["port"]
@@ -55,6 +55,8 @@ def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) 
 
 def rules_to_remove(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> list[str]:
     """A rule goes with its port, never with its source: under --limit, not every peer is known."""
+    if params["firewall_rules"] is None or not params["close_other_ports"]:
+        return []
     ports = {rule["port"] for rule in params["firewall_rules"]}
     return [native for native, port in (firewall or {}).get("ours", {}).items() if port not in ports]
 

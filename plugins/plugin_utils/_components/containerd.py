@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,11 @@ def _applies(host: Host) -> bool:
 def _version(host: Host, variable: str) -> str:
     text = host.vars[variable] or host.survey("containerd").installed_version(_PROGRAMS[variable])
     return str(Version.parse(text or DEFAULT_VERSIONS[variable])).lstrip("v")
+
+
+def _needs_static_build(host: Host) -> bool:
+    """The makers link the usual one against glibc 2.35."""
+    return tuple(map(int, re.findall(r"\d+", host.seen["glibc"]))) < (2, 35)
 
 
 class Containerd(Component):
@@ -68,6 +74,7 @@ class Containerd(Component):
             "version": version,
             "runc_version": runc,
             "architecture": arch,
+            "static": _needs_static_build(host),
             "pause_image": cluster.pause_image or None,
             "config": host.vars["containerd_config"],
             "environment": proxy_environment(cluster, host),
@@ -75,14 +82,15 @@ class Containerd(Component):
             "timeout": host.vars["slipway_timeout"],
         }
         releases = wanted.releases(args)
-        archive = (
-            f"{host.vars['containerd_download_url'].rstrip('/')}/v{version}/containerd-{version}-linux-{arch}.tar.gz"
-        )
+        name = f"{releases['containerd'].removesuffix(arch)}linux-{arch}.tar.gz"
+        archive = f"{host.vars['containerd_download_url'].rstrip('/')}/v{version}/{name}"
         runc_base = f"{host.vars['containerd_runc_download_url'].rstrip('/')}/v{runc}"
         artifacts = [
             host.artifact(releases["containerd"], archive, f"{archive}.sha256sum"),
             host.artifact(releases["runc"], f"{runc_base}/runc.{arch}", f"{runc_base}/runc.sha256sum", "runc"),
         ]
         step = converging("containerd_service", args, host, [wanted.service(args)], artifacts=artifacts)
-        imports = [f"import {path}" for path in host.seen["containerd"]["archives_to_import"]]
+        imports = [
+            f"import {path}" for path in args["image_archives"] if path not in host.seen["containerd"]["imported"]
+        ]
         return [replace(step, reasons=[*step.reasons, *imports])]

@@ -59,6 +59,10 @@ class Node(Component):
             "net.bridge.bridge-nf-call-ip6tables": "1",
         }
         if any(network.version == 6 for network in cluster.pod_ranges):
+            # Once it forwards, the kernel drops a default route that it learned from a router, unless this is 2.
+            uplink = host.seen and host.seen["facts"]["default_ipv6"].get("interface")
+            if uplink and host.seen["node"]["sysctls"].get(key := f"net/ipv6/conf/{uplink}/accept_ra") in ("1", "2"):
+                sysctls[key] = "2"
             sysctls["net.ipv6.conf.all.forwarding"] = "1"
         return Needs(packages=["iptables", "container-selinux"], modules=["overlay", "br_netfilter"], sysctls=sysctls)
 
@@ -83,18 +87,23 @@ class Node(Component):
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         return {"node": self._kernel_and_packages(cluster, host)}
 
-    def _firewall_rules(self, cluster: Cluster, host: Host) -> list[dict[str, str]]:
+    def _firewall_rules(self, cluster: Cluster, host: Host) -> list[dict[str, str]] | None:
         if not (host.seen["node"]["firewall"] and host.vars["node_manage_firewall"]):
-            return []
+            return None
         needs = self._all_needs(cluster, host)
-        peers = [(peer, address) for peer in cluster.hosts.values() if peer.seen for address in peer.node_ips]
-        own_ranges = {address: ipaddress.ip_network(address) for _, address in peers}
-        subnets = {str(link[1] if (link := peer.link_of(address)) else own_ranges[address]) for peer, address in peers}
         trusted = [*cluster.pod_ranges, *cluster.service_ranges]
-        trusted += own_ranges.values() if any(need.trusts_peers for need in needs) else ()
+        if any(need.trusts_peers for need in needs):
+            trusted += (
+                ipaddress.ip_network(ip) for peer in cluster.hosts.values() if peer.seen for ip in peer.node_ips
+            )
         return [
             *({"port": port, "source": ""} for need in needs for port in need.public_ports),
-            *({"port": port, "source": net} for need in needs for port in need.peer_ports for net in sorted(subnets)),
+            *(
+                {"port": port, "source": net}
+                for need in needs
+                for port in need.peer_ports
+                for net in cluster.node_subnets
+            ),
             *({"port": "", "source": str(network)} for network in trusted),
         ]
 
@@ -104,6 +113,8 @@ class Node(Component):
             **self._kernel_and_packages(cluster, host),
             "swap": host.vars["node_swap"],
             "firewall_rules": self._firewall_rules(cluster, host),
+            # Alone, the role does not know a cluster's ports, and so must not close them.
+            "close_other_ports": bool(cluster.distribution),
             "interface": link[0] if link else host.seen["facts"]["default_ipv4"].get("interface"),
             "environment": proxy_environment(cluster, host),
             "timeout": host.vars["slipway_timeout"],

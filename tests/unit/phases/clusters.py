@@ -59,14 +59,16 @@ def empty(name, *, hostname=None, **changes):
         "memory_mib": 4096,
         "disk_mib": 50000,
         "cgroups": ["cpu", "cpuset", "memory", "pids"],
+        "cgroup_version": 2,
+        "glibc": "glibc 2.41",
         "listening": [22],
         "python": "/usr/bin/python3",
         "clock_offset": 0,
         "services": {},
         "staged": [],
         "node": {"packages": [], "modules": [], "sysctls": {}, "swap": False, "firewall": None},
-        "containerd": {"unit_exists": False, "archives_to_import": []},
-        "kubeadm": {**nothing, "networks": []},
+        "containerd": {"unit_exists": False, "imported": []},
+        "kubeadm": {**nothing, "networks": [], "overrides": []},
     }
     return {"seen": {**seen, **changes}}
 

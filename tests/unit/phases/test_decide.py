@@ -180,3 +180,66 @@ def test_a_manifest_marked_as_the_cni_goes_in_before_any_node_waits_for_ready(tm
         plan.steps[wave][name][-1].args["wait_for_ready"] for wave, name in (("first", "s1"), ("worker_joins", "w1"))
     ]
     assert waits == [False, True]
+
+
+def test_servers_with_a_healthy_etcd_never_restart_together_even_if_no_api_answers():
+    observations = {name: member(name, voters=THREE) for name in THREE}
+    for observation in observations.values():
+        observation["seen"]["kubeadm"].update(serving=False, nodes=None)
+    assert rolled(decided(observations)[1]) == [("first", ["s1"]), ("servers", ["s2"]), ("servers", ["s3"])]
+    assert "an upgrade needs one" in decided(observations, kubeadm_version="1.34.9")[2]
+
+
+def test_a_wiped_server_rejoins_before_the_others_restart():
+    observations = {"s1": empty("s1"), "s2": member("s2", voters=THREE), "s3": member("s3", voters=THREE)}
+    assert rolled(decided(observations)[1]) == [("server_joins", ["s1"]), ("handovers", ["s2"]), ("handovers", ["s3"])]
+    assert "must rejoin before" in decided(observations, kubeadm_version="1.35.0")[2]
+
+
+def test_the_endpoint_leaves_a_wiped_server():
+    observations = {"s1": empty("s1"), "s2": member("s2", voters=THREE), "s3": member("s3", voters=THREE)}
+    observations["s2"]["seen"]["kubeadm"]["server"] = "https://192.0.2.1:6443"
+    assert decided(observations, slipway_api_endpoint=None)[0].api_url == "https://192.0.2.2:6443"
+
+
+@pytest.mark.parametrize(
+    ("seen", "variables", "message"),
+    [
+        ({"networks": ["05-cilium.conflist"]}, {}, "already has a pod network (05-cilium.conflist)"),
+        ({"overrides": ["10-kubeadm.conf"]}, {}, "10-kubeadm.conf would start another kubelet"),
+        (
+            {},
+            {"kubeadm_pod_cidr": "10.244.0.0/16,fd00::/56", "kubeadm_service_cidr": "10.96.0.0/16,fd01::/112"},
+            "no IPv6",
+        ),
+    ],
+)
+def test_what_would_go_wrong_on_a_member_is_refused(seen, variables, message):
+    observation = member("s1")
+    observation["seen"]["kubeadm"].update(seen)
+    assert message in decided({"s1": observation}, **variables)[2]
+
+
+def test_a_host_reached_through_loopback_gets_its_own_address():
+    assert decided({"s1": empty("s1")}, ansible_host="127.0.0.1")[0].hosts["s1"].node_ip == "192.0.2.1"
+
+
+def test_an_old_glibc_gets_the_static_containerd():
+    artifacts = decided({"s1": empty("s1", glibc="glibc 2.28")})[1].artifacts["s1"]
+    assert artifacts[0].url.endswith("/v1.7.29/containerd-static-1.7.29-linux-amd64.tar.gz")
+
+
+def test_leaving_the_firewall_alone_closes_no_port():
+    observation = member("s1")
+    rule = "allow 6443/tcp"
+    observation["seen"]["node"]["firewall"] = {"kind": "ufw", "zones": {}, "rules": [rule], "ours": {rule: "6443/tcp"}}
+    step = decided({"s1": observation}, node_manage_firewall="no")[1].steps["servers"]["s1"][0]
+    assert not any("firewall" in reason for reason in step.reasons)
+
+
+def test_kubelet_settings_get_the_types_that_the_kubelet_wants():
+    typed = {"maxPods": "200", "serverTLSBootstrap": "Yes", "kubeReserved": {"cpu": 1}, "reservedSystemCPUs": 0}
+    config = (
+        decided({"s1": empty("s1")}, kubeadm_kubelet_config=typed)[1].steps["first"]["s1"][-1].args["kubelet_config"]
+    )
+    assert [config[key] for key in typed] == [200, True, {"cpu": "1"}, "0"]

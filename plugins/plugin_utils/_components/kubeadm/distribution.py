@@ -25,6 +25,27 @@ _VARIABLE_OF = {
 }
 
 
+def _refuse_second_network(cluster: Cluster, network: str, problems: Problems) -> None:
+    """Podman and CRI-O ship a conflist of their own, which is no pod network."""
+    found = {name for host in cluster.hosts.values() if host.member.joined for name in host.seen["kubeadm"]["networks"]}
+    theirs = sorted(name for name in found if ".conf" in name and not any(own in name for own in ("podman", "crio")))
+    if network != "none" and theirs and found.isdisjoint(cni.CONFLISTS.values()):
+        problems.error(
+            f"The cluster already has a pod network ({theirs[0]}), and {network} would be a second. "
+            "Set kubeadm_cni: none."
+        )
+
+
+def _refuse_unfit_kubelet(cluster: Cluster, host: Host, problems: Problems) -> None:
+    for path in host.seen["kubeadm"]["overrides"]:
+        problems.error(f"{path} would start another kubelet than ours. Remove the package that brought it.", host.name)
+    tolerated = settings.kubelet_config(host).get("failCgroupV1") is False
+    if cluster.version and cluster.version.minor >= 35 and host.seen["cgroup_version"] == 1 and not tolerated:
+        problems.error(
+            f"has cgroup v1, on which the kubelet of {cluster.version} does not start. Boot it with v2.", host.name
+        )
+
+
 class Kubeadm(Distribution):
     role = "kubeadm"
     distributions = ("kubeadm",)
@@ -69,7 +90,7 @@ class Kubeadm(Distribution):
             parse_version("kubeadm_cni_plugins_version", host.vars["kubeadm_cni_plugins_version"], problems, host.name)
 
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
-        return {"kubeadm": {}}
+        return {"kubeadm": {"server": host.is_server}}
 
     def membership(self, host: Host) -> Membership:
         seen = host.seen["kubeadm"]
@@ -112,7 +133,15 @@ class Kubeadm(Distribution):
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         check_version_change(cluster, "kubeadm_version", problems)
         config, network = settings.cluster_config(cluster), settings.cni_of(cluster)
+        _refuse_second_network(cluster, network, problems)
+        is_down = cluster.lead and cluster.lead.member.joined and not cluster.lead.member.serving
+        if is_down and running_version(cluster) not in (None, cluster.version):
+            problems.error(
+                "No server's API answers, and an upgrade needs one. Run once with kubeadm_version as it was."
+            )
         for host in cluster.hosts.values():
+            if host.intent:
+                _refuse_unfit_kubelet(cluster, host, problems)
             if not host.member.cluster:
                 continue
             seen = host.seen["kubeadm"]

@@ -33,6 +33,9 @@ _SET_ELSEWHERE = {
     },
     "kubeadm_proxy_config": {"clusterCIDR": "Use kubeadm_pod_cidr."},
 }
+_ALWAYS_TEXT = ("reservedSystemCPUs", "providerID", "containerLogMaxSize")
+# In place of a directory in /usr, which is read-only on ostree hosts.
+_VOLUME_PLUGINS = "/var/lib/kubelet/volume-plugins"
 _WITH_ARGUMENTS = ("apiServer", "controllerManager", "scheduler", "etcd.local")
 
 
@@ -63,6 +66,7 @@ def check(cluster: Cluster, problems: Problems) -> None:
 
 
 def _argument(name: Any, value: Any) -> dict[str, str]:
+    value = ",".join(map(str, value)) if isinstance(value, list) else value
     text = str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
     return {"name": str(name).lstrip("-"), "value": text}
 
@@ -84,8 +88,16 @@ def _as_v1beta4(config: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def _controller_arguments(cluster: Cluster) -> list[Any]:
+    given = dig(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), "controllerManager.extraArgs")
+    arguments = given if isinstance(given, list) else []
+    ours = _argument("flex-volume-plugin-dir", _VOLUME_PLUGINS)
+    return arguments if any(each["name"] == ours["name"] for each in arguments) else [ours, *arguments]
+
+
 def cluster_config(cluster: Cluster) -> dict[str, Any]:
     ours = {
+        "controllerManager": {"extraArgs": _controller_arguments(cluster)},
         "kubernetesVersion": str(cluster.version),
         "controlPlaneEndpoint": endpoint_of(cluster),
         "imageRepository": cluster.vars["kubeadm_image_repository"].rstrip("/"),
@@ -98,8 +110,27 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
     return deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
 
 
+def _typed(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The kubelet takes no "200" for 200, no "yes" for true, and no 1 for the quantity "1"."""
+    typed: dict[str, Any] = {}
+    for key, value in config.items():
+        word = value.strip().lower() if isinstance(value, str) and key not in _ALWAYS_TEXT else ""
+        if isinstance(value, Mapping) and key.startswith(("eviction", "systemReserved", "kubeReserved")):
+            typed[key] = {name: str(quantity) for name, quantity in value.items()}
+        elif isinstance(value, Mapping):
+            typed[key] = _typed(value)
+        elif word in ("true", "yes", "false", "no"):
+            typed[key] = word in ("true", "yes")
+        else:
+            typed[key] = int(word) if word.isdecimal() else str(value) if key in _ALWAYS_TEXT else value
+    return typed
+
+
 def kubelet_config(host: Host) -> dict[str, Any]:
-    ours: dict[str, Any] = {"containerRuntimeEndpoint": RUNTIMES[host.vars["kubeadm_runtime"]][0]}
+    ours: dict[str, Any] = {
+        "containerRuntimeEndpoint": RUNTIMES[host.vars["kubeadm_runtime"]][0],
+        "volumePluginDir": _VOLUME_PLUGINS,
+    }
     if host.vars["node_swap"] == "keep":
         ours["failSwapOn"] = False
-    return deep_merge(ours, host.vars["kubeadm_kubelet_config"])
+    return deep_merge(ours, _typed(host.vars["kubeadm_kubelet_config"]))

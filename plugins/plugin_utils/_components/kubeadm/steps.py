@@ -95,6 +95,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     """What kubeadm keeps in the cluster itself, and what newcomers need to be let in."""
     joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
     config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": cluster.vars["kubeadm_proxy_config"]}
+    wiped = [host for host in joining if host.is_server and host.intent == "replace"]
     applied = lead.seen["kubeadm"].get("applied", {})
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
     publish = lead.intent != "found" and any(host.intent for host in cluster.servers)
@@ -103,7 +104,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
         **(config if publish else {}),
         "node_name": lead.node_name,
         "node_ip": lead.node_ip,
-        "remove_members": [host.node_ip for host in joining if host.is_server and host.intent == "replace"],
+        "remove_members": [address for host in wiped for address in cluster.addresses_of(host)],
         "invite": sorted({host.role for host in joining}),
         "token_seconds": _TOKEN_SECONDS + sum(_TOKEN_SECONDS_PER_HOST[host.role] for host in joining),
         "timeout": cluster.vars["slipway_timeout"],
