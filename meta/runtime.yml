@@ -8,6 +8,10 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     containerd_service:
       action_plugin: slipway.k8s.waiting
+    crio_runtime_switch:
+      action_plugin: slipway.k8s.waiting
+    crio_service:
+      action_plugin: slipway.k8s.waiting
     kube_drain:
       action_plugin: slipway.k8s.waiting
     kube_health:

@@ -1,0 +1,59 @@
+"""What the host already has, as far as it decides what we write."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._host import files
+from .._host.commands import which
+from . import paths
+from .config import read_strings
+from .daemon import version_of
+
+
+@dataclass(frozen=True)
+class Host:
+    kernel: str = ""
+    rhel_family: bool = False
+    ostree: bool = False
+    # The version of the CRI-O that the OS provides; empty if it has none.
+    system_version: str = ""
+    # Where the OS keeps the programs that CRI-O needs.
+    programs: dict[str, str] = field(default_factory=dict)
+    # The driver, graphroot, runroot and mountopt that its storage.conf sets.
+    storage: dict[str, str] = field(default_factory=dict)
+    # Its own signature policies.
+    policies: list[str] = field(default_factory=list)
+
+
+def _storage() -> dict[str, str]:
+    """The first storage.conf that exists is the only one read."""
+    text = files.read_text(paths.STORAGE_CONFIG)
+    tables = read_strings(text if text is not None else files.read_text(paths.VENDOR_STORAGE_CONFIG) or "")
+    found = {**tables.get("storage", {}), **tables.get("storage.options", {})}
+    found.update(tables.get("storage.options.overlay", {}))
+    return {key: found[key] for key in ("driver", "graphroot", "runroot", "mountopt") if found.get(key)}
+
+
+def _program(name: str) -> str | None:
+    private = f"{paths.LIBEXEC_DIR}/{name}"
+    return private if os.access(private, os.X_OK) else which(name)
+
+
+def read_host() -> Host:
+    release = files.read_text(paths.OS_RELEASE) or ""
+    kin = " ".join(re.findall(r"^ID(?:_LIKE)?=(.*)", release, re.MULTILINE))
+    programs = {name: _program(name) for name in ("conmon", "crun", "runc", "youki", "crictl", "iptables", "nft")}
+    return Host(
+        kernel=platform.release(),
+        rhel_family=bool(re.search(r"\b(rhel|centos|fedora)\b", kin)),
+        ostree=Path(paths.OSTREE_MARK).exists(),
+        system_version=version_of(paths.SYSTEM_CRIO) if Path(paths.SYSTEM_CRIO).exists() else "",
+        programs={name: path for name, path in programs.items() if path},
+        storage=_storage(),
+        policies=[path for path in (paths.SHARED_POLICY, paths.CRIO_POLICY) if Path(path).exists()],
+    )

@@ -1,0 +1,107 @@
+"""What the user wants of CRI-O: the options of crio_service, and their checks. Pure."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import registries
+
+NAME = "crio"
+UNIT = "crio.service"
+OLDEST = (1, 31)
+
+_HANDLER = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+_SHIM = re.compile(r"containerd-shim-[a-zA-Z0-9+-]+-v2")
+_ABSOLUTE = re.compile(r"/[^\x00-\x1f]*")
+_MOUNT = re.compile(r"/[^:\x00-\x1f]*(:/[^:\x00-\x1f]*)?")
+_LAST_ID = 2**32 - 2
+
+
+@dataclass(frozen=True)
+class Settings:
+    # The staged bundle to install. Empty for the CRI-O that the OS provides.
+    release: str = ""
+    # What must run in the end. Empty for whatever is installed.
+    version: str = ""
+    bin_dir: str = "/usr/local/bin"
+    libexec_dir: str = ""
+    conmon: str = ""
+    default_runtime: str = "crun"
+    runtimes: list[dict[str, Any]] = field(default_factory=list)
+    registries: list[dict[str, Any]] = field(default_factory=list)
+    insecure_registries: list[str] = field(default_factory=list)
+    registry_auth: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    config: dict[str, Any] = field(default_factory=dict)
+    slice: str = ""
+    proxy: dict[str, str] = field(default_factory=dict, repr=False)
+    remap: dict[str, Any] = field(default_factory=dict)
+    additional_mounts: list[str] = field(default_factory=list)
+    runtime_switch: bool = False
+    node: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Settings:
+        return cls(**{name: value for name, value in options.items() if value is not None})
+
+    def configured(self, *keys: str) -> Any:
+        """A value under `crio` in the user's own configuration."""
+        value: Any = self.config
+        for key in ("crio", *keys):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def problems(self) -> Iterator[tuple[str, str]]:
+        """The option at fault, and what is wrong with it."""
+        yield from registries.problems(self.registries, self.insecure_registries, self.registry_auth)
+        yield from self._runtime_problems()
+        yield from self._config_problems()
+        for option in ("bin_dir", "libexec_dir", "conmon"):
+            if (path := getattr(self, option)) and not _ABSOLUTE.fullmatch(path):
+                yield option, f"{path!r} is not an absolute path."
+        if self.slice and not re.fullmatch(r"[\w:.-]+\.slice", self.slice, re.ASCII):
+            yield "slice", f"{self.slice!r} is not a systemd slice. Write a name such as kube.slice."
+        for mount in self.additional_mounts:
+            if not _MOUNT.fullmatch(mount):
+                yield "additional_mounts", f"{mount!r} is not a mount. Write /host/path:/container/path."
+        if self.remap:
+            yield from self._remap_problems()
+
+    def _runtime_problems(self) -> Iterator[tuple[str, str]]:
+        names = Counter(runtime["name"] for runtime in self.runtimes)
+        for name, count in names.items():
+            if not _HANDLER.fullmatch(name):
+                yield "runtimes", f"{name!r} cannot name a runtime. Use lower-case letters, digits and hyphens."
+            elif count > 1:
+                yield "runtimes", f"{name!r} is defined {count} times. Keep one."
+        for runtime in self.runtimes:
+            for key in ("path", "root", "config_path"):
+                if runtime.get(key) and not _ABSOLUTE.fullmatch(runtime[key]):
+                    yield "runtimes", f"the {key} of {runtime['name']}, {runtime[key]!r}, is not an absolute path."
+            if runtime.get("type") == "vm" and not _SHIM.search(posixpath.basename(runtime.get("path") or "")):
+                yield "runtimes", f"{runtime['name']} is of type vm, so its path must end in containerd-shim-NAME-v2."
+        defined = sorted({"crun", *names})
+        if self.default_runtime not in defined:
+            yield "default_runtime", f"{self.default_runtime!r} is not among the runtimes: {', '.join(defined)}."
+
+    def _config_problems(self) -> Iterator[tuple[str, str]]:
+        if stray := sorted(map(str, self.config.keys() - {"crio"})):
+            yield "config", f"CRI-O would ignore {', '.join(stray)}. Nest every setting under the key crio."
+        for keys, instead in (
+            (("runtime", "default_runtime"), "It has a setting of its own."),
+            (("api", "listen"), "The kubelet and crictl expect the usual socket."),
+        ):
+            if self.configured(*keys) is not None:
+                yield "config", f"crio.{'.'.join(keys)} cannot be set here. {instead}"
+
+    def _remap_problems(self) -> Iterator[tuple[str, str]]:
+        if not re.fullmatch(r"[\w.-]+\$?", self.remap["user"], re.ASCII):
+            yield "remap.user", f"{self.remap['user']!r} is not a user name."
+        for kind in ("subuid", "subgid"):
+            start, length = self.remap[f"{kind}_start"], self.remap[f"{kind}_length"]
+            if start < 1 or length < 1 or start + length - 1 > _LAST_ID:
+                yield f"remap.{kind}_start", f"{length} ids from {start} do not lie between 1 and {_LAST_ID}."
