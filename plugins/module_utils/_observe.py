@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ._containerd import observe as containerd
+from ._crio import observe as crio
 from ._host import ledger, machine, net, staging
 from ._host.errors import SlipwayError
 from ._host.job import Job
@@ -18,6 +19,7 @@ from ._node import observe as node
 
 _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
+    "crio": crio.observe,
     "endpoint_answers": net.api_answers,
     "k3s": k3s.observe,
     "fqdn": socket.getfqdn,

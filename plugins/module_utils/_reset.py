@@ -6,6 +6,7 @@ from typing import Any
 
 from ._bridge import teardown as bridge
 from ._containerd import service as containerd
+from ._crio import teardown as crio
 from ._host import cleanup, state
 from ._host.converge import retire
 from ._host.job import Job
@@ -21,6 +22,7 @@ _TEARDOWNS = (
     k3s.teardown,
     kubeadm.teardown,
     containerd.teardown,
+    crio.teardown,
     firewall.teardown,
 )
 

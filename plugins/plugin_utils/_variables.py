@@ -85,6 +85,8 @@ class Variables:
     def read(self, host: str, options: Mapping[str, Option], problems: Problems) -> Given:
         raw = self.raw(host)
         in_inventory = self._task_vars["hostvars"].raw_get(host)
+        # A value may refer to the default of another variable of ours, as in `{{ bin_dir }}/youki`.
+        scope = {**{name: option["default"] for name, option in options.items() if "default" in option}, **raw}
         given = Given()
         for spelling in raw:
             name = str(spelling).lower()
@@ -93,7 +95,7 @@ class Variables:
                     self._unknown.setdefault(str(spelling), []).append(host)
                 continue
             try:
-                value = self._render(raw[spelling], raw)
+                value = self._render(raw[spelling], scope)
                 if is_unset(value) or value == _OMITTED:
                     continue
                 value = normalise(value, options[name])

@@ -8,12 +8,14 @@ from .._component import Component, Distribution
 from .._spec import Cluster
 from .addons import Addons
 from .containerd import Containerd
+from .crio import Crio
 from .k3s import K3s
 from .kubeadm import Kubeadm
 from .node import Node
 
 _AFTER_NODE: list[Component] = [
     Containerd(),
+    Crio(),
     Kubeadm(),
     K3s(),
     Addons(),

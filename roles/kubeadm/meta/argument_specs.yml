@@ -12,7 +12,7 @@ argument_specs:
       kubeadm_runtime:
         description: For each host, the container runtime.
         type: str
-        choices: [containerd]
+        choices: [containerd, crio]
         default: containerd
       kubeadm_cni:
         description:

@@ -13,7 +13,10 @@ from ..._problems import Problems
 from ..._spec import Cluster, Host
 
 # By the value of kubeadm_runtime: its socket and its unit.
-RUNTIMES = {"containerd": ("unix:///run/containerd/containerd.sock", "containerd.service")}
+RUNTIMES = {
+    "containerd": ("unix:///run/containerd/containerd.sock", "containerd.service"),
+    "crio": ("unix:///var/run/crio/crio.sock", "crio.service"),
+}
 
 _SET_ELSEWHERE = {
     "kubeadm_cluster_config": {

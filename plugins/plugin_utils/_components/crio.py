@@ -1,0 +1,289 @@
+"""CRI-O: from Kubespray's variables to one call of crio_service."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._crio import install, paths, shared_files
+from ...module_utils._crio.observe import Observation
+from ...module_utils._crio.service import wanted_config, wanted_service
+from ...module_utils._crio.settings import NAME, OLDEST, Settings
+from ...module_utils._crio.usage import reasons_to_switch, refusal
+from ...module_utils._host.errors import SlipwayError
+from ...module_utils._host.formats import deep_merge
+from ...module_utils._kube.api import Object
+from ...module_utils._kubeadm import layout
+from .._component import Component, Needs, Step, converging
+from .._downloads import Artifact
+from .._problems import Problems
+from .._proxy import proxy_environment
+from .._spec import Cluster, Host, Version
+from .._versions import parse_version
+
+# The newest patch of each minor that we know of. A later minor starts at its first release.
+_PATCHES = {31: 13, 32: 13, 33: 13, 34: 11, 35: 6, 36: 3}
+_MINOR_WITHOUT_CLUSTER = 34
+
+# Variables that are one setting of crio.conf each.
+_SETTINGS = {
+    "crio_root": "root",
+    "crio_storage_driver": "storage_driver",
+    "crio_stream_port": "api.stream_port",
+    "crio_cgroup_manager": "runtime.cgroup_manager",
+    "crio_log_level": "runtime.log_level",
+    "crio_default_capabilities": "runtime.default_capabilities",
+    "crio_seccomp_profile": "runtime.seccomp_profile",
+    "crio_selinux": "runtime.selinux",
+    "crio_criu_support_enabled": "runtime.enable_criu_support",
+    "crio_pause_image": "image.pause_image",
+    "crio_pull_progress_timeout": "image.pull_progress_timeout",
+    "crio_signature_policy": "image.signature_policy",
+    "crio_enable_metrics": "metrics.enable_metrics",
+    "crio_metrics_port": "metrics.metrics_port",
+    "nri_enabled": "nri.enable_nri",
+}
+# The variable behind an option of the module, where it is not crio_ and the option's name.
+_VARIABLES = {
+    "bin_dir": "bin_dir",
+    "slice": "kube_reserved_cgroups_for_service_slice",
+    "remap.user": "crio_remap_user",
+    "remap.subuid_start": "crio_subuid_start",
+    "remap.subgid_start": "crio_subgid_start",
+}
+_HOW_TO_DEFINE = " Set runc_enabled, youki_enabled or kata_containers_enabled, or add it to crio_runtimes."
+
+
+def _hosts(cluster: Cluster) -> list[Host]:
+    return [host for host in cluster.hosts.values() if _applies(host)]
+
+
+def _applies(host: Host) -> bool:
+    return bool(host.vars.get("kubeadm_runtime", "crio") == "crio")
+
+
+def _unless_usual(directory: str) -> str:
+    """The module knows the usual place for each kind of host."""
+    return "" if directory == paths.LIBEXEC_DIR else directory
+
+
+def _runtimes(host: Host) -> list[dict[str, Any]]:
+    """An entry of crio_runtimes wins over the definition that a switch such as runc_enabled adds."""
+    given = host.vars
+    added = [
+        *([given["runc_runtime"]] if given["runc_enabled"] else []),
+        *([given["youki_runtime"]] if given["youki_enabled"] else []),
+        *(given["kata_runtimes"] if given["kata_containers_enabled"] else []),
+        {"name": "crun"} if _unless_usual(given["crio_runtime_bin_dir"]) else None,
+    ]
+    own = {runtime["name"].lower() for runtime in given["crio_runtimes"]}
+    directories = dict.fromkeys(("crun", "runc"), _unless_usual(given["crio_runtime_bin_dir"]))
+    directories["youki"] = given["youki_bin_dir"]
+    runtimes = []
+    for runtime in (*given["crio_runtimes"], *(each for each in added if each and each["name"].lower() not in own)):
+        name = runtime["name"].lower()
+        path = runtime.get("path") or (directories.get(name) and posixpath.join(directories[name], name))
+        runtimes.append({key: value for key, value in {**runtime, "name": name, "path": path}.items() if value})
+    return runtimes
+
+
+def _config(cluster: Cluster, host: Host) -> dict[str, Any]:
+    config: dict[str, Any] = {"image": {"pause_image": cluster.pause_image}} if cluster.pause_image else {}
+    for variable, setting in _SETTINGS.items():
+        if (value := host.vars[variable]) is not None:
+            value = str(value) if variable == "crio_stream_port" else value
+            for key in reversed(setting.split(".")):
+                value = {key: value}
+            config = deep_merge(config, value)
+    return deep_merge({"crio": config}, host.vars["crio_config"])
+
+
+def _options(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """All that the inventory alone decides."""
+    given = host.vars
+    ranges = {key: given[f"crio_{key}"] for key in ("subuid_start", "subuid_length", "subgid_start", "subgid_length")}
+    same = ("conmon", "registries", "insecure_registries", "registry_auth", "additional_mounts", "runtime_switch")
+    return {
+        **{option: given[f"crio_{option}"] for option in same},
+        "bin_dir": given["bin_dir"],
+        "libexec_dir": _unless_usual(given["crio_libexec_dir"]),
+        "default_runtime": given["crio_default_runtime"].lower(),
+        "runtimes": _runtimes(host),
+        "config": _config(cluster, host),
+        "slice": given["kube_reserved_cgroups_for_service_slice"] if given["kube_reserved"] else None,
+        "remap": {"user": given["crio_remap_user"], **ranges} if given["crio_remap_enable"] else None,
+    }
+
+
+def _our_version(host: Host) -> Version | None:
+    """Of the bundle that we installed."""
+    survey = host.survey(NAME)
+    return Version.parse(survey.installed_version(paths.UNIT_FILE) or "")
+
+
+def _uses_bundle(host: Host, seen: Observation) -> bool:
+    if host.vars["crio_install"] == "auto":
+        return bool(_our_version(host) or not seen.host.system_version)
+    return bool(host.vars["crio_install"] == "bundle")
+
+
+def _version(cluster: Cluster, host: Host, seen: Observation) -> Version | None:
+    if not _uses_bundle(host, seen):
+        return Version.parse(seen.host.system_version)
+    if given := Version.parse(host.vars["crio_version"] or ""):
+        return Version(*given[:3])
+    present = _our_version(host) or Version.parse(seen.usage.version)
+    if present and (not cluster.version or present[:2] == cluster.version[:2]):
+        return Version(*present[:3])
+    minor = cluster.version.minor if cluster.version else _MINOR_WITHOUT_CLUSTER
+    return Version(1, minor, _PATCHES.get(minor, 0))
+
+
+def _arguments(cluster: Cluster, host: Host, seen: Observation) -> dict[str, Any]:
+    arguments = {**_options(cluster, host), "proxy": proxy_environment(cluster, host)}
+    if _uses_bundle(host, seen):
+        version = str(_version(cluster, host, seen)).lstrip("v")
+        arguments.update(version=version, release=f"cri-o-{version}-{host.architecture}")
+    return arguments
+
+
+def _node(cluster: Cluster, host: Host, seen: Observation) -> dict[str, Any] | None:
+    """A node must come back as well as it was. A server is asked through its own API, which needs its own etcd."""
+    node = cluster.nodes.get(host.node_name)
+    if not node or host.intent != "keep" or not (node["ready"] or seen.switch_cut_off):
+        return None
+    if host.is_server and not (host.member.serving or seen.switch_cut_off):
+        return None
+    own = {"kubectl": layout.local_kubectl(host.node_ip), "kubeconfig": layout.ADMIN_CONF}
+    access = own if host.is_server else {"kubeconfig": layout.KUBELET_CONF}
+    return {"name": host.node_name, "ready": cluster.has_cni, **access}
+
+
+def _bundle(host: Host, settings: Settings) -> Artifact:
+    url = host.vars["crio_download_url"].rstrip("/")
+    url += "" if url.endswith(".tar.gz") else f"/cri-o.{host.architecture}.v{settings.version}.tar.gz"
+    artifact = host.artifact(settings.release, url, f"{url}.sha256sum")
+    return replace(artifact, sha256=_pinned(host) or artifact.sha256)
+
+
+def _pinned(host: Host) -> str:
+    return str(host.vars["crio_archive_checksum"] or "").lower().removeprefix("sha256:")
+
+
+def _version_problem(version: Version, cluster: Cluster) -> str | None:
+    if cluster.version and version[:2] != cluster.version[:2]:
+        return f"does not have the minor version of Kubernetes {cluster.version}"
+    return f"is older than {OLDEST[0]}.{OLDEST[1]}" if version[:2] < OLDEST else None
+
+
+def _require_suitable(cluster: Cluster, host: Host, seen: Observation) -> None:
+    settings = Settings.from_options(_arguments(cluster, host, seen))
+    if any(settings.problems()):
+        return
+    if missing := install.missing_from(seen.host, settings):
+        raise missing
+    # In a cluster the node role installs it.
+    if not (
+        cluster.distribution
+        or seen.host.programs.keys() & {"iptables", "nft"}
+        or settings.configured("runtime", "disable_hostport_mapping")
+    ):
+        raise SlipwayError("CRI-O does not start without iptables or nft.", remedy="Install one of them.")
+    version, given = _version(cluster, host, seen), Version.parse(host.vars["crio_version"] or "")
+    if version and given and given[:3] != version[:3]:
+        remedy = "Install that version of the package, unset crio_version, or set crio_install: bundle."
+        raise SlipwayError(f"The OS provides CRI-O {version}, but crio_version is {given}.", remedy=remedy)
+    if version and not given and (problem := _version_problem(version, cluster)):
+        remedy = "Set crio_version." if settings.release else "Change the package, or set crio_install: bundle."
+        raise SlipwayError(f"Its CRI-O {version} {problem}.", remedy=remedy)
+    wanted = wanted_config(settings, seen.host)
+    to_come = {item.path for item in wanted_service(settings, seen.host).items}
+    for name, runtime in wanted.runtimes.items():
+        if runtime.path in seen.missing and runtime.path not in to_come:
+            remedy = "Install it, or correct the path in crio_runtimes."
+            raise SlipwayError(f"The runtime {name} needs {runtime.path}, which is missing.", remedy=remedy)
+    shared_files.new_lines(shared_files.wanted_edits(settings, seen.host), seen.shared)
+    # After a switch that was cut off the module must run: it brings the kubelet back, and then refuses by itself.
+    allowed = settings.runtime_switch or seen.switch_cut_off or not seen.usage.occupied
+    if not allowed and (reasons := reasons_to_switch(seen.usage, wanted)):
+        raise refusal(reasons)
+
+
+def _runtime_class(name: str, host: Host) -> Object:
+    runtime_class: Object = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": name}}
+    if name == "kata-qemu" and host.vars["kata_containers_qemu_overhead"]:
+        fixed = {kind: host.vars[f"kata_containers_qemu_overhead_fixed_{kind}"] for kind in ("cpu", "memory")}
+        runtime_class["overhead"] = {"podFixed": fixed}
+    return {**runtime_class, "handler": name}
+
+
+class Crio(Component):
+    role = "crio"
+    distributions = ("kubeadm",)
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        for host in _hosts(cluster):
+            settings = Settings.from_options(_options(cluster, host))
+            for option, problem in settings.problems():
+                hint = _HOW_TO_DEFINE if option == "default_runtime" else ""
+                problems.error(f"{_VARIABLES.get(option, f'crio_{option}')}: {problem}{hint}", host.name)
+            version = parse_version("crio_version", host.vars["crio_version"], problems, host.name)
+            if version and (mismatch := _version_problem(version, cluster)):
+                problems.error(f"crio_version {version} {mismatch}. Change it, or leave it unset.", host.name)
+            if _pinned(host) and not re.fullmatch(r"[0-9a-f]{64}", _pinned(host)):
+                problems.error("crio_archive_checksum must be the 64 hex digits of a SHA-256.", host.name)
+            manager = settings.configured("runtime", "cgroup_manager")
+            kubelet = host.vars.get("kubeadm_kubelet_config", {}).get("cgroupDriver", "systemd")
+            if cluster.distribution and manager != kubelet:
+                problems.error(
+                    f"crio_cgroup_manager is {manager}, but the kubelet's driver is {kubelet}. "
+                    "Set cgroupDriver in kubeadm_kubelet_config to match.",
+                    host.name,
+                )
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        programs = ["crun", *(runtime.get("path", runtime["name"]) for runtime in _runtimes(host))]
+        return {"crio": {"programs": programs}} if _applies(host) else {}
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        return Needs(disk_mib=1024, architectures=("amd64", "arm64")) if _applies(host) else Needs()
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        for host in _hosts(cluster):
+            try:
+                if host.intent:
+                    _require_suitable(cluster, host, Observation.from_dict(host.seen["crio"]))
+            except SlipwayError as error:
+                problems.error(f"{error.what} {error.remedy}", host.name)
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if not _applies(host):
+            return []
+        seen = Observation.from_dict(host.seen["crio"])
+        arguments = _arguments(cluster, host, seen)
+        settings = Settings.from_options(arguments)
+        switch = reasons_to_switch(seen.usage, wanted_config(settings, seen.host))
+        outdated = install.outdated(seen.usage.version, settings, seen.host)
+        step = converging(
+            "crio_service",
+            {**arguments, "node": _node(cluster, host, seen), "timeout": host.vars["slipway_timeout"]},
+            host,
+            [wanted_service(settings, seen.host)],
+            artifacts=[_bundle(host, settings)] if settings.release else [],
+            also=[*switch, *filter(None, (outdated, "a switch was cut off" if seen.switch_cut_off else ""))],
+            drains=bool(switch),
+        )
+        edits = shared_files.pending(shared_files.wanted_edits(settings, seen.host), seen.shared)
+        return [replace(step, reasons=[*step.reasons, *edits])]
+
+    def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
+        """A RuntimeClass for each runtime that some host has beside its default."""
+        extras = {
+            name: host
+            for host in ([] if network else _hosts(cluster))
+            for name in (runtime["name"] for runtime in _runtimes(host))
+            if name != host.vars["crio_default_runtime"].lower()
+        }
+        return [_runtime_class(name, host) for name, host in sorted(extras.items())]
