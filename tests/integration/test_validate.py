@@ -90,7 +90,7 @@ def test_secrets_are_looked_up_once_and_masked(ansible, validate, tmp_path):
 
 def test_group_vars_that_ansible_would_not_read_are_refused(ansible, tmp_path):
     (tmp_path / "installed").symlink_to(PROJECT / "collections")
-    (tmp_path / "mine.yml").write_text("- import_playbook: slipway.k8s.validate")
+    (tmp_path / "mine.yml").write_text(f"- import_playbook: {PROJECT}/playbooks/validate.yml")
     (tmp_path / "group_vars").mkdir()
     (tmp_path / "group_vars/all.yml").write_text("kubeadm_pod_cidr: 10.50.0.0/16")
     done = ansible("ansible-playbook", "mine.yml", "-i", PROJECT / "inventory/kubeadm.yml")
