@@ -60,6 +60,12 @@ def _converge_kubelet(params: Params, job: Job, *, api_answers: bool, old_versio
     )
 
 
+def _converge_control_plane(params: Params, job: Job, *, has_tools: bool) -> None:
+    generate = has_tools and not is_activated(wanted.control_plane(params), job)
+    service = control_plane.service(params, can_generate=generate)
+    converge(service, job, probe=lambda since: control_plane.shortfall(params["node_ips"][0], since))
+
+
 def bring_up(params: Params, job: Job) -> None:
     memo, is_server, node_ip = job.clock.memo, params["role"] == "server", params["node_ips"][0]
     is_new = not Path(layout.CA).exists() or observe.intent() in ("found", "join")
@@ -85,10 +91,14 @@ def bring_up(params: Params, job: Job) -> None:
         program.conclude()
         memo["upgraded"] = True
 
+    # A new endpoint may lead to this very server, whose certificate must then have its name before the kubelet asks.
+    moves = memo.setdefault(
+        "moves", is_server and memo["api answers"] and bool(control_plane.repointed(params, "kubelet"))
+    )
+    if moves:
+        _converge_control_plane(params, job, has_tools=has_tools)
     _converge_kubelet(params, job, api_answers=memo["api answers"], old_version=memo["old version"])
-    if is_server:
-        generate = has_tools and not is_activated(wanted.control_plane(params), job)
-        service = control_plane.service(params, can_generate=generate)
-        converge(service, job, probe=lambda since: control_plane.shortfall(node_ip, since))
+    if is_server and not moves:
+        _converge_control_plane(params, job, has_tools=has_tools)
     if not job.check_mode:
         wait_for(lambda: (is_server and control_plane.shortfall(node_ip, 0)) or _node_shortfall(params, 0), job.clock)
