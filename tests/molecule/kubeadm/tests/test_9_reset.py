@@ -16,8 +16,10 @@ def test_reset_wants_the_name_before_it_contacts_a_host(play):
 
 
 def test_reset_removes_ours_and_nothing_else(lab, play, pids):
-    lab.exec("w1", "echo mine >/usr/local/bin/theirs; mkdir -p /srv/volume /var/lib/kubelet/pods/x")
-    lab.exec("w1", "echo data >/srv/volume/file; mount --bind /srv/volume /var/lib/kubelet/pods/x")
+    lab.exec("w1", "echo mine >/usr/local/bin/theirs; mkdir /srv/volume; echo data >/srv/volume/file")
+    # Anywhere else in a pod's directory, the running kubelet would delete the file by itself.
+    volume = "/var/lib/kubelet/pods/x/volumes/kubernetes.io~local-volume/data"
+    lab.exec("w1", f"mkdir -p {volume} && mount --bind /srv/volume {volume}")
     lab.exec("w1", "iptables -A INPUT -p tcp --dport 9 -j DROP")
     confirmed = {"slipway_confirm": "lab"}
     before = pids()
