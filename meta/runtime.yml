@@ -32,3 +32,7 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     metallb_pool:
       action_plugin: slipway.k8s.waiting
+    keepalived:
+      action_plugin: slipway.k8s.waiting
+    kube_vip_node:
+      action_plugin: slipway.k8s.waiting

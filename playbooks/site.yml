@@ -140,6 +140,18 @@
       ansible.builtin.meta: end_play
       when: query('slipway.k8s.plan', 'failed') | intersect(ansible_play_batch) | length > 0
 
+- name: Retire what no node needs any more, one host at a time
+  hosts: "{{ query('slipway.k8s.plan', 'last') or '!all' }}"
+  gather_facts: false
+  serial: 1
+  vars:
+    __slipway_wave: last
+  tasks:
+    - name: Retire
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: on_host.yml
+
 - name: Finish
   hosts: "{{ query('slipway.k8s.plan', 'finish') or '!all' }}"
   gather_facts: false

@@ -9,6 +9,7 @@ from ..plugin_utils import _kubeconfig, _manifests, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._check import Inventory, build_cluster, declared
+from ..plugin_utils._components import taking_part
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
@@ -32,6 +33,8 @@ class ActionModule(ControllerAction):
         if cluster.distribution:
             variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
             cluster.manifests = _manifests.load(cluster, variables, problems, store=not self._task.check_mode)
+        releases = [artifact for part in taking_part(cluster) for artifact in part.manifests(cluster)]
+        _manifests.fetch_releases(cluster, releases, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
         if cluster.lead:

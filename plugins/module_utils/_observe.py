@@ -15,7 +15,9 @@ from ._host.job import Job
 from ._k3s import observe as k3s
 from ._kube import user_config
 from ._kubeadm import observe as kubeadm
+from ._metallb import observe as metallb
 from ._node import observe as node
+from ._vip import presence as vip
 
 _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
@@ -24,7 +26,9 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "k3s": k3s.observe,
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,
+    "metallb": metallb.observe,
     "node": node.observe,
+    "vip": vip.observe,
     "user_kubeconfig": user_config.observe,
 }
 

@@ -14,6 +14,7 @@ from ._k3s import teardown as k3s
 from ._kube import user_config
 from ._kubeadm import teardown as kubeadm
 from ._node import firewall
+from ._vip import presence as vip
 
 # What is left beside a service's own files. Nodes go before the runtimes that they need to remove their pods.
 _TEARDOWNS = (
@@ -21,6 +22,7 @@ _TEARDOWNS = (
     user_config.teardown,
     k3s.teardown,
     kubeadm.teardown,
+    vip.teardown,
     containerd.teardown,
     crio.teardown,
     firewall.teardown,

@@ -134,6 +134,18 @@ class Component:
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         return []
 
+    def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:
+        """On a member server whose turn interrupts it: these come first."""
+        return []
+
+    def last_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        """After every host has had its turn, one host at a time, and only if none has failed."""
+        return []
+
+    def manifests(self, cluster: Cluster) -> list[Artifact]:
+        """Makers' YAML that the steps need. Decide finds the objects of each in `cluster.fetched`, by its release."""
+        return []
+
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         return []
 

@@ -26,9 +26,11 @@ WAVES = (
     "handovers",
     "worker_joins",
     "workers",
+    "last",
     "finish",
 )
 LEAD_WAVES = ("network", "admit", "finish")
+_ONE_AT_A_TIME = ("servers", "server_joins", "handovers", "last")
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Plan:
         """Each wave's hosts, in the groups that may work at the same time."""
         for wave in WAVES:
             hosts = self.hosts(wave)
-            size = {"servers": 1, "server_joins": 1, "handovers": 1, "workers": self.batch}.get(wave) or len(hosts) or 1
+            size = 1 if wave in _ONE_AT_A_TIME else self.batch if wave == "workers" else len(hosts) or 1
             yield from ((wave, hosts[start : start + size]) for start in range(0, len(hosts), size))
 
 
@@ -146,8 +148,11 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         plan.steps.setdefault("stage", {}).setdefault(host.name, [])
 
     wave = _wave_of(cluster, host, drains=any(step.drains for step in late))
+    if wave in ("servers", "handovers") and any(step.restarts for step in late):
+        late = [*(step for part in taking_part(cluster) for step in part.before_restart(cluster, host)), *late]
     if wave == "handovers":
         late = [replace(step, after_joins=True) for step in late]
+    plan.add("last", host.name, [step for part in taking_part(cluster) for step in part.last_steps(cluster, host)])
     plan.add(wave, host.name, [step for step in late if not step.after_joins])
     plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:

@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -133,11 +134,25 @@ def _download(cache: Cache, source: Source, *, store: bool) -> str:
     artifact = Artifact(
         f"manifest-{hashlib.sha256(source.src.encode()).hexdigest()[:16]}", source.src, "", source.sha256
     )
+    return _fetch(cache, artifact, store=store, lasting=bool(source.sha256))
+
+
+def _fetch(cache: Cache, artifact: Artifact, *, store: bool, lasting: bool) -> str:
     cached = cache.path_of(artifact).is_file()
     with tempfile.TemporaryDirectory() as scratch:
-        if not (store or cache.offline or (cached and source.sha256)):
+        if not (store or cache.offline or (cached and lasting)):
             cache = replace(cache, directory=Path(scratch))
-        return _read(cache.fetch(artifact, refresh=not (source.sha256 or cache.offline))[0])
+        return _read(cache.fetch(artifact, refresh=not (lasting or cache.offline))[0])
+
+
+def fetch_releases(cluster: Cluster, artifacts: Iterable[Artifact], problems: Problems, *, store: bool) -> None:
+    for artifact in artifacts:
+        try:
+            cluster.fetched[artifact.release] = parse_objects(
+                _fetch(cluster.cache, artifact, store=store, lasting=True)
+            )
+        except SlipwayError as error:
+            problems.error(f"{artifact.release}: {error}")
 
 
 def load(cluster: Cluster, variables: Variables, problems: Problems, *, store: bool) -> list[Manifest]:

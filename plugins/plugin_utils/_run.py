@@ -53,6 +53,8 @@ def hosts(group: str) -> list[str]:
             return []
     elif get("plan", "halted") or (group == "workers" and get("plan", "no_more_restarts")):
         return []
+    if group == "last" and everything("failed"):
+        return []
     # The lead's steps are only delegated from their host, so they run even if that host has failed.
     failed = () if group in ("network", "admit", "finish") else everything("failed")
     return [host for host in get("hosts", group, []) if host not in failed]

@@ -156,6 +156,8 @@ class Cluster:
     api_access: dict[str, Any] = field(default_factory=dict)
     # The user's manifests, loaded.
     manifests: list[Manifest] = field(default_factory=list)
+    # The objects of the components' own manifests, by release.
+    fetched: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -184,6 +186,13 @@ class Cluster:
         """Of the hosts that were observed. Only for steps: before them, addresses are not settled."""
         links = ((host.link_of(ip), ip) for host in self.hosts.values() if host.seen for ip in host.node_ips)
         return sorted({str(link[1] if link else ipaddress.ip_network(ip)) for link, ip in links})
+
+    @property
+    def has_metallb(self) -> bool:
+        """Whether MetalLB owns LoadBalancer Services. Once we have installed it, it does so even with no pool."""
+        states = (str(pool.get("state")).strip().lower() for pool in self.vars.get("metallb_pools", ()))
+        found = (host.seen.get("metallb") for host in self.hosts.values() if host.role != "agent")
+        return any(state != "absent" for state in states) or any(each and each["ours"] for each in found)
 
     @property
     def cache(self) -> Cache:

@@ -11,14 +11,19 @@ from .containerd import Containerd
 from .crio import Crio
 from .k3s import K3s
 from .kubeadm import Kubeadm
+from .metallb import MetalLB
 from .node import Node
+from .vip import Keepalived, KubeVip
 
 _AFTER_NODE: list[Component] = [
     Containerd(),
     Crio(),
+    Keepalived(),
+    KubeVip(),
     Kubeadm(),
     K3s(),
     Addons(),
+    MetalLB(),
 ]
 ALL: list[Component] = [Node(_AFTER_NODE), *_AFTER_NODE]
 

@@ -14,4 +14,5 @@
       handovers: join_server.yml
       worker_joins: on_host.yml
       workers: roll.yml
+      last: on_host.yml
       finish: finish.yml

@@ -1,5 +1,7 @@
 ---
 slipway_cluster_name: slipway
+slipway_api_vip_provider: kube_vip
+slipway_api_vip_check_unused: true
 slipway_node_labels: {}
 slipway_node_taints: []
 slipway_replace_stale_node: false

@@ -22,6 +22,23 @@ argument_specs:
           - An address or name, with an optional port, at which something already forwards to the servers' API.
           - By default, one server's own address.
         type: str
+      slipway_api_vip:
+        description:
+          - An unused address for the API, which one sound server holds at a time. It can be added or moved later.
+          - Nodes and kubeconfigs use it, unless O(slipway_api_endpoint) gives a name for it.
+        type: str
+      slipway_api_vip_provider:
+        description: What holds that address. V(keepalived) needs no image.
+        type: str
+        choices: [kube_vip, keepalived]
+        default: kube_vip
+      slipway_api_vip_interface:
+        description: For each server, the interface for that address. By default the one on the address's network.
+        type: str
+      slipway_api_vip_check_unused:
+        description: Refuse a new address at which another machine answers.
+        type: bool
+        default: true
       slipway_node_name:
         description: For each host, the name of its node. By default its hostname, in lower case.
         type: str

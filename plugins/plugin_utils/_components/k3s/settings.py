@@ -112,8 +112,12 @@ def complete(cluster: Cluster, host: Host) -> Config:
             created_address(cluster),
         ]
         config = extended(config, "tls-san", [name for name in names if name])
+        config = extended(config, "disable", ["servicelb"] if cluster.has_metallb else [])
     elif _has_own_endpoint(cluster):
         config.setdefault("server", cluster.api_url)
+    proxy = " ".join(setting(config, "kube-proxy-arg") or [])
+    if "proxy-mode=ipvs" in proxy and "ipvs-strict-arp" not in proxy and cluster.has_metallb:
+        config = extended(config, "kube-proxy-arg", ["ipvs-strict-arp=true"])
     return dict(sorted(config.items()))
 
 

@@ -186,7 +186,7 @@ class Kubeadm(Distribution):
     def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         config = {"kubelet": settings.kubelet_config(host)}
         if host.is_server:
-            config.update(cluster=settings.cluster_config(cluster), proxy=cluster.vars["kubeadm_proxy_config"])
+            config.update(cluster=settings.cluster_config(cluster), proxy=settings.proxy_config(cluster))
         return config
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:

@@ -7,8 +7,10 @@ from typing import Any
 
 from ....module_utils._host.formats import deep_merge
 from ....module_utils._host.net import url_host
+from ....module_utils._kubeadm import layout
 from ....module_utils._kubeadm.layout import dig
 from ... import _manifests
+from ..._addresses import created_address
 from ..._problems import Problems
 from ..._spec import Cluster, Host
 
@@ -110,7 +112,19 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
             "dnsDomain": cluster.domain,
         },
     }
-    return deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
+    config = deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
+    # kubeadm puts only the endpoint into the certificate by itself.
+    if (vip := created_address(cluster)) and cluster.endpoint and cluster.endpoint[0] != vip:
+        names = [*(layout.dig(config, "apiServer.certSANs") or []), vip]
+        config = deep_merge(config, {"apiServer": {"certSANs": names}})
+    return config
+
+
+def proxy_config(cluster: Cluster) -> dict[str, Any]:
+    given: dict[str, Any] = cluster.vars["kubeadm_proxy_config"]
+    # Otherwise every node would answer ARP for MetalLB's addresses.
+    strict = given.get("mode") == "ipvs" and cluster.has_metallb
+    return deep_merge({"ipvs": {"strictARP": True}}, given) if strict else given
 
 
 def _typed(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ....module_utils._kubeadm import layout, wanted
 from ..._component import Secret, Step, converging
 from ..._downloads import Artifact
 from ..._spec import Cluster, Host, Version
+from ..vip.provider import claims_of
 from . import settings
 
 DEFAULT_CNI_PLUGINS_VERSION = "v1.8.0"
@@ -57,8 +58,8 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "runtime_unit": settings.RUNTIMES[host.vars["kubeadm_runtime"]][1],
         "kubelet_config": settings.kubelet_config(host),
         "cluster_config": settings.cluster_config(cluster) if host.is_server else {},
-        "proxy_config": cluster.vars["kubeadm_proxy_config"] if host.is_server else {},
-        "keep_names": sorted(in_use),
+        "proxy_config": settings.proxy_config(cluster) if host.is_server else {},
+        "keep_names": sorted({*in_use, *(claim["address"] for claim in claims_of(host))}),
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
         "wait_for_ready": cluster.has_cni and (joins or bool(cluster.lead and cluster.lead.member.serving)),
@@ -94,7 +95,7 @@ def bridge_step(cluster: Cluster, host: Host) -> Step:
 def cluster_step(cluster: Cluster, lead: Host) -> Step:
     """What kubeadm keeps in the cluster itself, and what newcomers need to be let in."""
     joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
-    config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": cluster.vars["kubeadm_proxy_config"]}
+    config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": settings.proxy_config(cluster)}
     wiped = [host for host in joining if host.is_server and host.intent == "replace"]
     applied = lead.seen["kubeadm"].get("applied", {})
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.

@@ -1,0 +1,37 @@
+"""Whether the cluster has MetalLB, whose it is, and whether a list of ours left something in it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._host.errors import SlipwayError
+from .._kube.api import Ref
+from .._kube.kubectl import Kubectl
+from . import resources
+from .install import CONTROLLER, OURS, POOL_DEFINITION, version_of
+
+_SECONDS = 3
+
+
+def observe(kubectl: list[str], kubeconfig: str | None, namespace: str) -> dict[str, Any] | None:
+    """None without MetalLB, and when this host's API does not answer."""
+    api = Kubectl(kubectl, kubeconfig)
+    try:
+        # One quick request first, since kubectl's discovery tries an API that is down again and again.
+        api.run("get", f"--raw=/apis/{resources.api_version(resources.POOL)}", timeout=_SECONDS)
+        found = {Ref.of(item): item for item in api.find([POOL_DEFINITION, CONTROLLER])}
+        kinds = ",".join(f"{kind}.metallb.io" for kind in (resources.POOL, resources.PEER))
+        listed = api.run(
+            "get",
+            kinds,
+            f"--namespace={namespace}",
+            f"--selector={resources.as_selector(resources.LISTED)}",
+            "--output=name",
+        )
+    except SlipwayError:
+        return None
+    return {
+        "ours": POOL_DEFINITION in found and resources.has_labels(found[POOL_DEFINITION], OURS),
+        "version": version_of(found[CONTROLLER]) if CONTROLLER in found else None,
+        "has_listed": bool(listed.strip()),
+    }

@@ -1,0 +1,106 @@
+"""The address through keepalived, from the host's own packages."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils._host.errors import SlipwayError
+from ....module_utils._vip import keepalived
+from ....module_utils._vip.claims import Claim
+from ... import _components
+from ..._addresses import created_address
+from ..._component import Needs, Step, converging
+from ..._problems import Problems
+from ..._spec import Cluster, Host
+from .provider import Provider, claims_of, servers_of
+
+_TIMEOUT = 60
+# Far apart, since each step between two is 2 ms between their attempts to take over.
+_PRIORITIES = (240, 180, 120, 60, 210, 150, 90, 30, *range(225, 0, -30))
+
+
+class Keepalived(Provider):
+    role = "keepalived"
+    cluster_wide = (*Provider.cluster_wide, "keepalived_router_id")
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        super().check(cluster, problems)
+        if cluster.vars["keepalived_router_id"] not in (None, *range(1, 256)):
+            problems.error("keepalived_router_id must be from 1 to 255.")
+        for host in cluster.hosts.values():
+            if bool(host.vars["keepalived_client_certificate"]) != bool(host.vars["keepalived_client_key"]):
+                problems.error("Give keepalived_client_certificate and keepalived_client_key together.", host.name)
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        if not self.is_chosen(cluster) or host.role == "agent":
+            return Needs()
+        # Over IPv6, VRRP comes from link-local addresses, which are in no node's subnet.
+        return Needs(packages=["keepalived"], public_ports=["vrrp"])
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        super().refuse(cluster, problems)
+        if not self.is_chosen(cluster) or problems.errors:
+            return
+        observed = [host for host in servers_of(cluster) if host.seen]
+        for host in observed:
+            try:
+                self.steps(cluster, host)
+            except SlipwayError as error:
+                problems.error(f"{error.what} {error.remedy}", host.name)
+        prefix = f"{created_address(cluster)}/"
+        holders = [host.name for host in observed if any(cidr.startswith(prefix) for cidr in host.seen["addresses"])]
+        if len(holders) > 1:
+            problems.warn(
+                "all hold slipway_api_vip at once. Let VRRP's multicast (protocol 112) pass between them.", *holders
+            )
+
+    def claim(self, cluster: Cluster, host: Host) -> Claim:
+        address = created_address(cluster)
+        router_id = cluster.vars["keepalived_router_id"] or keepalived.router_id_for(address)
+        return {
+            "address": address,
+            "interface": self.interface(cluster, host),
+            "router_id": router_id,
+            "priority": self._priorities(cluster)[host.name],
+        }
+
+    def _priorities(self, cluster: Cluster) -> dict[str, int]:
+        """A server keeps the one that it has, so that a change of the inventory's order restarts nothing."""
+        servers = servers_of(cluster)
+        kept = {host.name: claim["priority"] for host in servers for claim in claims_of(host, self.role)}
+        free = itertools.cycle([number for number in _PRIORITIES if number not in kept.values()] or _PRIORITIES)
+        return {host.name: kept.get(host.name) or next(free) for host in servers}
+
+    def holding(self, cluster: Cluster, host: Host, claims: list[Claim], *, final: bool) -> list[Step]:
+        if not claims:
+            return [Step("keepalived", {"state": "absent", "timeout": _TIMEOUT}, ["remove keepalived"])]
+        args = {
+            "addresses": claims,
+            "api_port": cluster.api_port,
+            "python": host.seen["vip"]["python"],
+            **_credentials(cluster, host),
+            "timeout": _TIMEOUT,
+        }
+        step = converging("keepalived", args, host, [keepalived.wanted(args)])
+        return [replace(step, reasons=["give up the earlier API address"]) if final else step]
+
+    def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:
+        others_serve = any(other.member.serving for other in cluster.servers if other is not host)
+        if not (others_serve and claims_of(host, self.role) and host.survey(keepalived.NAME).active):
+            return []
+        args = {"state": "standby", "api_port": cluster.api_port, "timeout": _TIMEOUT}
+        return [Step("keepalived", args, ["hand over the API address first"])]
+
+
+def _credentials(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """k3s refuses anonymous requests even for readiness, and a kubeadm cluster may be set up to."""
+    certificate, key = host.vars["keepalived_client_certificate"], host.vars["keepalived_client_key"]
+    if cluster.distribution and not certificate:
+        stem = "/etc/kubernetes/pki/apiserver-kubelet-client"
+        if cluster.distribution == "k3s":
+            config = _components.distribution_of(cluster).config(cluster, host)
+            stem = f"{config.get('data-dir', '/var/lib/rancher/k3s')}/server/tls/client-admin"
+        certificate, key = f"{stem}.crt", f"{stem}.key"
+    return {"client_certificate": certificate, "client_key": key}

@@ -1,0 +1,227 @@
+"""The address through kube-vip: a static pod with kubeadm, a DaemonSet with k3s."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils._kube.api import Object
+from ....module_utils._vip import kube_vip
+from ....module_utils._vip.claims import Claim
+from ... import _components
+from ..._addresses import as_address, created_address
+from ..._component import Step, converging
+from ..._problems import Problems
+from ..._spec import Cluster, Host, Version
+from ..._versions import parse_version
+from . import manifests
+from .provider import Provider, claims_of, servers_of
+
+DEFAULT_VERSION = Version(1, 2, 3)
+# The oldest whose source the settings were checked against.
+_OLDEST_VERSION = Version(0, 6, 4)
+_PEER_PORT_SINCE = Version(0, 8, 10)
+_SET_BY = {
+    "address": "slipway_api_vip",
+    "vip_address": "slipway_api_vip",
+    "vip_interface": "slipway_api_vip_interface",
+    "vip_arp": "kube_vip_mode",
+    "bgp_enable": "kube_vip_mode",
+    "bgp_peers": "kube_vip_bgp_peers",
+    "vip_nodename": "slipway_node_name",
+}
+
+
+def serves_services(cluster: Cluster) -> bool:
+    """Whether the user has made our kube-vip an owner of LoadBalancer Services."""
+    enabled = manifests.text_of(cluster.vars.get("kube_vip_env", {}).get("svc_enable")).lower() in ("true", "t", "1")
+    return enabled and KubeVip().is_chosen(cluster)
+
+
+class KubeVip(Provider):
+    role = "kube_vip"
+    cluster_wide = (
+        *Provider.cluster_wide,
+        *(f"kube_vip_{name}" for name in ("version", "image", "mode", "bgp_asn", "bgp_peers", "env")),
+    )
+
+    def is_routed(self, cluster: Cluster) -> bool:
+        return bool(cluster.vars["kube_vip_mode"] == "bgp")
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        super().check(cluster, problems)
+        if not self.is_chosen(cluster):
+            return
+        version = parse_version("kube_vip_version", cluster.vars["kube_vip_version"], problems)
+        if version and version < _OLDEST_VERSION:
+            problems.error(f"kube_vip_version {version} is not supported. Use {_OLDEST_VERSION} or later.")
+        if version and version < _PEER_PORT_SINCE and any(p["peer_port"] for p in cluster.vars["kube_vip_bgp_peers"]):
+            problems.error(f"peer_port in kube_vip_bgp_peers needs kube_vip_version {_PEER_PORT_SINCE} or later.")
+        if not re.fullmatch(r"([\w.:\[\]-]+/)?[a-z0-9._/-]+", cluster.vars["kube_vip_image"], re.ASCII):
+            problems.error("kube_vip_image must be an image name with no tag. The tag is kube_vip_version.")
+        for key, value in cluster.vars["kube_vip_env"].items():
+            if key in _SET_BY:
+                problems.error(f"kube_vip_env cannot set {key}. Use {_SET_BY[key]}.")
+            elif not re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) or isinstance(value, (dict, list, type(None))):
+                problems.error(f"kube_vip_env has {key!r}. Write it as in `vip_leaseduration: 5`.")
+        for problem in _bgp_problems(cluster) if self.is_routed(cluster) else ():
+            problems.error(problem)
+        if cluster.vars["kube_vip_bgp_peers"] and not self.is_routed(cluster):
+            problems.warn("kube_vip_bgp_peers has no effect until kube_vip_mode is bgp.")
+        if serves_services(cluster) and cluster.distribution == "k3s":
+            config = _components.distribution_of(cluster).config(cluster, cluster.servers[0])
+            if "servicelb" not in str([config.get("disable"), config.get("disable+")]):
+                problems.error(
+                    "kube_vip_env.svc_enable and k3s's servicelb would both own LoadBalancer Services. "
+                    "Add servicelb to disable in k3s_server_config, or remove svc_enable."
+                )
+
+    def claim(self, cluster: Cluster, host: Host) -> Claim:
+        address = created_address(cluster)
+        own = () if _is_static(cluster, host) or self._one_fits_all(cluster) else (_node_name(host),)
+        return {
+            "address": address,
+            "interface": self._link(cluster, host),
+            "workload": manifests.name_for(address, *own),
+            "version": str(self._settings(cluster).version),
+        }
+
+    def _link(self, cluster: Cluster, host: Host) -> str:
+        # A routed address is on no link.
+        return (
+            self.interface(cluster, host)
+            if not self.is_routed(cluster)
+            else host.vars["slipway_api_vip_interface"] or "lo"
+        )
+
+    def _one_fits_all(self, cluster: Cluster) -> bool:
+        """One DaemonSet cannot tell its nodes different things, so servers that differ each get their own."""
+        servers = servers_of(cluster)
+        observed = [host for host in servers if host.seen]
+        address = created_address(cluster)
+        apart = {
+            each["workload"] for host in observed for each in claims_of(host, self.role) if each["address"] == address
+        }
+        if len(observed) < len(servers) and apart - {manifests.name_for(address)}:
+            return False
+        lacks_ipv4 = self.is_routed(cluster) and any(":" in host.node_ip for host in observed)
+        return len({self._link(cluster, host) for host in observed}) == 1 and not lacks_ipv4
+
+    def has_last_word(self, cluster: Cluster, host: Host) -> bool:
+        if _is_static(cluster, host):
+            return host.intent == "found"
+        return bool(self._superseded(cluster, host))
+
+    def _superseded(self, cluster: Cluster, host: Host) -> list[Claim]:
+        """Claims to the present address through a DaemonSet that another now replaces."""
+        wanted = self.claim(cluster, host)
+        same_address = (each for each in claims_of(host, self.role) if each["address"] == wanted["address"])
+        return [each for each in same_address if each["workload"] != wanted["workload"]]
+
+    def holding(self, cluster: Cluster, host: Host, claims: list[Claim], *, final: bool) -> list[Step]:
+        args: dict[str, Any] = {"addresses": claims, "static_pods": [], "timeout": host.vars["slipway_timeout"]}
+        static = _is_static(cluster, host)
+        if static:
+            args.update(self._static_pods(cluster, host, claims, final=final))
+        elif not final:
+            args["addresses"] = [*claims, *self._superseded(cluster, host)]
+        if final:
+            reason = (
+                "give kube-vip its everyday credentials" if host.intent == "found" else "retire the earlier kube-vip"
+            )
+            step = Step("kube_vip_node", args, [reason])
+            return [step] if static else [*self._deleting(cluster, host, claims), step]
+        # The record alone goes in at Stage, so that it is there before any DaemonSet answers.
+        step = replace(converging("kube_vip_node", args, host, [kube_vip.wanted(args)]), harmless=not static)
+        if static or cluster.distribution or host is not servers_of(cluster)[-1]:
+            return [step]
+        return [step, _on_api(cluster, host, "apply kube-vip", objects=self.objects(cluster, network=True))]
+
+    def _static_pods(self, cluster: Cluster, host: Host, claims: list[Claim], *, final: bool) -> dict[str, Any]:
+        founding = host.intent == "found" and not final
+        kubeconfig = manifests.SUPER_ADMIN_CONF if founding else manifests.ADMIN_CONF
+        settings = self._settings(cluster)
+        pods = [
+            manifests.static_pod(settings, each, router_id=_router_id(host), kubeconfig=kubeconfig) for each in claims
+        ]
+        can_verify = final or host.member.serving or not cluster.distribution
+        verifying = {"node_name": _node_name(host), "api_port": cluster.api_port, **_access(cluster, host)}
+        return {"static_pods": pods, **(verifying if can_verify else {})}
+
+    def _deleting(self, cluster: Cluster, host: Host, kept: list[Claim]) -> list[Step]:
+        gone = {each["workload"] for each in claims_of(host, self.role)} - {each["workload"] for each in kept}
+        objects = [item for name in sorted(gone) for item in manifests.remains_of(name)]
+        objects += [] if kept else manifests.rbac()[::-1]
+        return (
+            [_on_api(cluster, host, "delete the earlier kube-vip", objects=objects, state="absent")] if objects else []
+        )
+
+    def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
+        observed = [host for host in servers_of(cluster) if host.seen]
+        if not (network and self.is_chosen(cluster)) or any(_is_static(cluster, host) for host in observed):
+            return []
+        settings, shared = self._settings(cluster), self._one_fits_all(cluster)
+        objects = manifests.rbac()
+        for host in observed[:1] if shared else observed:
+            node, router_id = (None, None) if shared else (_node_name(host), _router_id(host))
+            objects += manifests.daemon_set(settings, self.claim(cluster, host), node=node, router_id=router_id)
+        return objects
+
+    def _settings(self, cluster: Cluster) -> manifests.Settings:
+        variables = cluster.vars
+        running = (
+            Version.parse(each["version"]) for host in servers_of(cluster) for each in claims_of(host, self.role)
+        )
+        peers = [{**peer, "peer_address": as_address(peer["peer_address"])} for peer in variables["kube_vip_bgp_peers"]]
+        return manifests.Settings(
+            version=Version.parse(variables["kube_vip_version"] or "")
+            or max(filter(None, running), default=DEFAULT_VERSION),
+            repository=variables["kube_vip_image"],
+            port=cluster.api_port,
+            bgp=(variables["kube_vip_bgp_asn"], peers) if self.is_routed(cluster) else None,
+            extra=variables["kube_vip_env"],
+        )
+
+
+def _bgp_problems(cluster: Cluster) -> Iterator[str]:
+    peers = cluster.vars["kube_vip_bgp_peers"]
+    if not peers or cluster.vars["kube_vip_bgp_asn"] is None:
+        yield "kube_vip_mode is bgp, which needs kube_vip_bgp_asn and kube_vip_bgp_peers."
+    elif not all(0 < number < 2**32 for number in (cluster.vars["kube_vip_bgp_asn"], *(p["peer_asn"] for p in peers))):
+        yield "kube_vip_bgp_asn and each peer_asn of kube_vip_bgp_peers must be from 1 to 4294967295."
+    for peer in peers:
+        where = f"kube_vip_bgp_peers, {peer['peer_address']}"
+        if not as_address(peer["peer_address"]):
+            yield f"{where}: peer_address must be one IPv4 or IPv6 address."
+        if re.search("[:,]", peer["password"] or ""):
+            yield f"{where}: kube-vip cannot read a password that holds a colon or a comma. Choose another."
+        if peer["peer_port"] is not None and not 0 < peer["peer_port"] < 2**16:
+            yield f"{where}: peer_port must be from 1 to 65535."
+
+
+def _is_static(cluster: Cluster, host: Host) -> bool:
+    return cluster.distribution == "kubeadm" if cluster.distribution else bool(host.seen["vip"]["has_kubeadm"])
+
+
+def _node_name(host: Host) -> str:
+    return host.node_name or str(host.seen["facts"]["nodename"]).lower()
+
+
+def _router_id(host: Host) -> str:
+    """It has the form of an IPv4 address, which a node may lack."""
+    ipv4 = [address for address in host.node_ips if ":" not in address]
+    made_up = ipaddress.IPv4Address(10 << 24 | int(manifests.name_for(_node_name(host))[-6:], 16))
+    return ipv4[0] if ipv4 else str(made_up)
+
+
+def _access(cluster: Cluster, host: Host) -> dict[str, Any]:
+    if cluster.distribution:
+        return _components.distribution_of(cluster).kubectl(cluster, host)
+    return {"kubeconfig": manifests.ADMIN_CONF} if _is_static(cluster, host) else {"kubectl": ["k3s", "kubectl"]}
+
+
+def _on_api(cluster: Cluster, host: Host, reason: str, **args: Any) -> Step:
+    return Step("kube_objects", {**_access(cluster, host), "timeout": host.vars["slipway_timeout"], **args}, [reason])

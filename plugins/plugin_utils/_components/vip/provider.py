@@ -1,0 +1,173 @@
+"""What both providers do alike: check the address, claim it, and give up an earlier one once nobody uses it."""
+
+from __future__ import annotations
+
+import abc
+import ipaddress
+from collections.abc import Sequence
+from typing import Any
+
+from ....module_utils._host.net import url_host
+from ....module_utils._vip.claims import Claim, is_interface_name
+from ..._addresses import as_address, created_address
+from ..._component import ApiWave, Component, Step, api_step
+from ..._problems import Problems, listed
+from ..._spec import Cluster, Host
+
+
+def servers_of(cluster: Cluster) -> list[Host]:
+    """A role that runs alone takes all its hosts for servers."""
+    return cluster.servers or list(cluster.hosts.values())
+
+
+def claims_of(host: Host, provider: str | None = None) -> list[Claim]:
+    by_provider = host.seen.get("vip", {}).get("claims", {})
+    return [claim for name, claims in by_provider.items() if provider in (None, name) for claim in claims]
+
+
+class Provider(Component, abc.ABC):
+    cluster_wide: Sequence[str] = ("slipway_api_vip", "slipway_api_vip_provider", "slipway_api_vip_check_unused")
+
+    @abc.abstractmethod
+    def claim(self, cluster: Cluster, host: Host) -> Claim:
+        """How this server holds the address that the inventory gives."""
+
+    @abc.abstractmethod
+    def holding(self, cluster: Cluster, host: Host, claims: list[Claim], *, final: bool) -> list[Step]:
+        """The steps that make a server hold just these. `final` ones run after all others, and so must run."""
+
+    def is_routed(self, cluster: Cluster) -> bool:
+        """Whether the address may be outside the servers' own network."""
+        return False
+
+    def has_last_word(self, cluster: Cluster, host: Host) -> bool:
+        """Whether there is a final step even though no address is given up."""
+        return False
+
+    def is_chosen(self, cluster: Cluster) -> bool:
+        alone = not cluster.distribution
+        return bool(created_address(cluster)) and (alone or cluster.vars["slipway_api_vip_provider"] == self.role)
+
+    def interface(self, cluster: Cluster, host: Host) -> str:
+        link = host.link_of(created_address(cluster))
+        return host.vars["slipway_api_vip_interface"] or (link[0] if link else "")
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        if any("slipway_api_vip" in host.deferred for host in cluster.hosts.values()):
+            problems.error("slipway_api_vip must be known before any facts are. Give the address itself.")
+        elif (given := cluster.vars["slipway_api_vip"]) and not _is_usable(created_address(cluster)):
+            problems.error(f"slipway_api_vip {given!r} must be one unicast address, with no prefix length or port.")
+        elif self.is_chosen(cluster):
+            _check_against_hosts(cluster, problems)
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        if cluster.distribution and not host.is_server:
+            return {}
+        knock = created_address(cluster) if cluster.vars["slipway_api_vip_check_unused"] else ""
+        name = cluster.endpoint[0] if cluster.endpoint and not as_address(cluster.endpoint[0]) else ""
+        return {"vip": {"address": knock, "port": cluster.api_port, "endpoint_name": name}}
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        observed = [host for host in servers_of(cluster) if host.seen]
+        if self.is_chosen(cluster):
+            _refuse_strangers(cluster, observed, problems)
+            for host in observed if not self.is_routed(cluster) else ():
+                _check_link(cluster, host, problems)
+        earlier = {claim["address"] for host in observed for claim in self._earlier(cluster, host)}
+        for address in sorted(earlier):
+            if reason := _still_needed(cluster, address):
+                problems.warn(f"The servers go on holding the earlier API address {address}, since {reason}.")
+
+    def _earlier(self, cluster: Cluster, host: Host) -> list[Claim]:
+        return [claim for claim in claims_of(host, self.role) if claim["address"] != created_address(cluster)]
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if not self.is_chosen(cluster) or "vip" not in host.seen:
+            return []
+        return self.holding(cluster, host, [self.claim(cluster, host), *self._earlier(cluster, host)], final=False)
+
+    def last_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        earlier = self._earlier(cluster, host)
+        kept = [claim for claim in earlier if _still_needed(cluster, claim["address"])]
+        if self.is_chosen(cluster):
+            pending = "vip" in host.seen and (kept != earlier or self.has_last_word(cluster, host))
+            return self.holding(cluster, host, [self.claim(cluster, host), *kept], final=True) if pending else []
+        # The other provider may have taken over the same address, but only on the servers that this run reaches.
+        retires = claims_of(host, self.role) and not kept and all(each.intent for each in servers_of(cluster))
+        return self.holding(cluster, host, [], final=True) if retires else []
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        """Finish proves the endpoint. The address needs a proof of its own only where it is not the endpoint."""
+        address = created_address(cluster)
+        if wave != "finish" or not self.is_chosen(cluster) or cluster.endpoint == (address, cluster.api_port):
+            return []
+        url = f"https://{url_host(address)}:{cluster.api_port}"
+        return [api_step(cluster, "kube_health", f"wait for the API at {address}", nodes=[], endpoint=url)]
+
+
+def _is_usable(text: str) -> bool:
+    address = ipaddress.ip_address(text or "::")
+    special = address.is_unspecified or address.is_loopback or address.is_multicast or address.is_link_local
+    return not special and "%" not in text
+
+
+def _check_against_hosts(cluster: Cluster, problems: Problems) -> None:
+    address = created_address(cluster)
+    for host in cluster.hosts.values():
+        if address in (*host.node_ips, host.reached_at):
+            problems.error(f"slipway_api_vip {address} is this host's own address. Choose an unused one.", host.name)
+        if (name := host.vars["slipway_api_vip_interface"]) and not is_interface_name(name):
+            problems.error(f"slipway_api_vip_interface {name!r} is not the name of an interface.", host.name)
+    for network in (*cluster.pod_ranges, *cluster.service_ranges):
+        # Where it is the endpoint, this has been said already.
+        if ipaddress.ip_address(address) in network and (cluster.endpoint or ("",))[0] != address:
+            problems.error(f"slipway_api_vip {address} is in the cluster's own range {network}. Choose another.")
+
+
+def _refuse_strangers(cluster: Cluster, observed: Sequence[Host], problems: Problems) -> None:
+    address = created_address(cluster)
+    if any(claim["address"] == address for host in observed for claim in claims_of(host)):
+        return
+    holders = [host.name for host in observed if any(cidr.startswith(f"{address}/") for cidr in host.seen["addresses"])]
+    if holders:
+        problems.error(
+            f"already has slipway_api_vip {address}, from something that is not ours. To go on using that, give the "
+            "address as slipway_api_endpoint instead.",
+            *holders,
+        )
+    elif witnesses := [host.name for host in observed if host.seen["vip"]["answers"]]:
+        problems.error(
+            f"Another machine answers at slipway_api_vip {address}, as seen from {listed(witnesses)}. Choose an unused "
+            "address. If it is only a router that answers for every address, set slipway_api_vip_check_unused to false."
+        )
+
+
+def _check_link(cluster: Cluster, host: Host, problems: Problems) -> None:
+    address, named = created_address(cluster), host.vars["slipway_api_vip_interface"]
+    link = host.link_of(address)
+    networks = listed(sorted({str(ipaddress.ip_interface(cidr).network) for cidr in host.seen["addresses"]}))
+    if named and named not in host.seen["vip"]["interfaces"]:
+        problems.error(f"has no interface {named}. Correct slipway_api_vip_interface, or unset it.", host.name)
+    elif link is None and named:
+        problems.warn(
+            f"slipway_api_vip {address} is in none of its networks ({networks}), so it needs a route.", host.name
+        )
+    elif link is None:
+        problems.error(
+            f"slipway_api_vip {address} is in none of its networks ({networks}), so nobody would find it there. Choose "
+            "an address in one of them, use kube_vip_mode: bgp, or insist with slipway_api_vip_interface.",
+            host.name,
+        )
+    elif link[1].num_addresses > 2 and address in map(str, (link[1].network_address, link[1].broadcast_address)):
+        problems.error(f"slipway_api_vip {address} is the first or last address of {link[1]}. Choose another.")
+
+
+def _still_needed(cluster: Cluster, address: str) -> str:
+    """Why an earlier address must stay after this run; empty if every host will have left it."""
+    if cluster.endpoint and cluster.endpoint[0] == address:
+        return "slipway_api_endpoint names it"
+    if any(address in host.seen.get("vip", {}).get("endpoint_addresses", ()) for host in cluster.servers):
+        return "slipway_api_endpoint resolves to it"
+    if missed := [host.name for host in cluster.hosts.values() if not host.intent]:
+        return f"this run does not reach {listed(missed)}"
+    return ""

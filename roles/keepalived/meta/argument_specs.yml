@@ -1,0 +1,18 @@
+---
+argument_specs:
+  main:
+    short_description: Hold the floating address of the API with keepalived
+    description:
+      - Takes part when C(slipway_api_vip) is set and C(slipway_api_vip_provider) is V(keepalived).
+      - Run alone, it shares the address among the play's hosts, which must have the package C(keepalived). It does not
+        put the address into their certificates.
+    options:
+      keepalived_router_id:
+        description: The VRRP router id, from 1 to 255 and unique on the network. By default made from the address.
+        type: int
+      keepalived_client_certificate:
+        description: A certificate on the host with which to ask its API for readiness. By default the distribution's.
+        type: str
+      keepalived_client_key:
+        description: That certificate's key.
+        type: str
