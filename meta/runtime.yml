@@ -36,3 +36,13 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     kube_vip_node:
       action_plugin: slipway.k8s.waiting
+    ocp_upi_assets:
+      action_plugin: slipway.k8s.ocp_upi
+    ocp_upi_cluster:
+      action_plugin: slipway.k8s.ocp_upi
+    ocp_upi_destroy:
+      action_plugin: slipway.k8s.ocp_upi
+    ocp_upi_preflight:
+      action_plugin: slipway.k8s.ocp_upi
+    ocp_upi_stack:
+      action_plugin: slipway.k8s.ocp_upi

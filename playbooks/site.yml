@@ -167,3 +167,6 @@
   tasks:
     - name: Sum up
       slipway.k8s.summarise:
+
+- name: OpenShift
+  ansible.builtin.import_playbook: _openshift.yml

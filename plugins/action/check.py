@@ -10,6 +10,7 @@ from ..plugin_utils._check import Inventory, build_cluster, check_cluster, decla
 from ..plugin_utils._components import distribution_of, roles_for, taking_part
 from ..plugin_utils._groups import MAX_NODES, Groups
 from ..plugin_utils._manifests import has_templates
+from ..plugin_utils._openshift import checks as ocp_checks
 from ..plugin_utils._options import options_of
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
@@ -28,6 +29,7 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)
+        openshift = ocp_checks.check_hosts(variables, self._openshift_hosts(task_vars, purpose), problems)
         variables.report_misspellings(problems)
         variables.report_unread_directories(problems)
 
@@ -39,6 +41,9 @@ class ActionModule(ControllerAction):
             _report.write_report((cluster.vars if cluster else own).get("slipway_report"), cluster, problems)
         warn(*problems.warnings.lines())
         problems.refuse_if_any()
+        _run.put("hosts", list(openshift), "openshift")
+        for described in openshift.values() if purpose == "validate" else ():
+            say(f"{ocp_checks.headline(described)}: the inventory is valid.")
         if inventory and cluster:
             _run.put("inventory", inventory)
             _run.put("purpose", str(purpose))
@@ -48,6 +53,13 @@ class ActionModule(ControllerAction):
                 lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster)]
                 say("\n  Unchecked: ".join(lines))
         return {}
+
+    def _openshift_hosts(self, task_vars: dict[str, Any], purpose: str) -> list[str]:
+        """Each is a cluster of its own, which takes no part in the other phases."""
+        if purpose not in ("run", "validate") or self._task.args.get("alone") or self._task.args.get("distribution"):
+            return []
+        in_limit = set(map(str, task_vars["ansible_play_batch"]))
+        return [host for host in Groups(task_vars["groups"]).members("openshift") if host in in_limit]
 
     def _read(self, task_vars: dict[str, Any], variables: Variables, problems: Problems) -> Inventory | None:
         in_limit = set(map(str, task_vars["ansible_play_batch"]))
@@ -77,6 +89,8 @@ class ActionModule(ControllerAction):
 
 
 def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
+    if cluster is None and not problems.errors:
+        problems.error("The inventory has only OpenShift clusters. playbooks/openshift_destroy.yml removes those.")
     if cluster and (cluster.vars["slipway_confirm"] or "").lower() != cluster.name.lower():
         problems.error(
             f"This destroys {_report.headline(cluster)} and its data. "

@@ -1,0 +1,20 @@
+---
+# This needs no pull secret, subnets or state, and so does not run the Check phase.
+- name: Refuse an inventory that has nothing to remove
+  hosts: >-
+    {{ '!all' if groups | select('match', '(?i)openshift$') | map('extract', groups) | flatten
+    else groups['all'][:1] or 'localhost' }}
+  gather_facts: false
+  tasks:
+    - name: Refuse
+      ansible.builtin.fail:
+        msg: The inventory has no host in the group openshift. Give one with -i.
+
+- name: Remove OpenShift clusters
+  hosts: "{{ groups | select('match', '(?i)openshift$') | map('extract', groups) | flatten or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Remove
+      ansible.builtin.import_role:
+        name: slipway.k8s.ocp_upi
+        tasks_from: destroy.yml

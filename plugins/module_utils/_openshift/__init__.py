@@ -1,0 +1,1 @@
+"""OpenShift on user-provisioned AWS infrastructure. This package runs on the controller, and may use its libraries."""

@@ -1,0 +1,87 @@
+"""openshift-install and oc, verified and unpacked in the controller's download cache."""
+
+from __future__ import annotations
+
+import platform
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._host.errors import SlipwayError
+from ...module_utils._openshift.settings import Cluster
+from .._downloads import Artifact, Cache
+
+_ARCHIVES = {"openshift-install": "openshift-install", "oc": "openshift-client"}
+_MIRROR_FOLDERS = {"amd64": "x86_64", "arm64": "aarch64"}
+_MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+
+
+def flavour(system: str, machine: str, architecture: str) -> str:
+    """The mirror's folder is that of the cluster's architecture. A file's name says where else its program runs."""
+    if system not in ("Linux", "Darwin") or machine not in _MACHINES:
+        raise SlipwayError(
+            f"There is no OpenShift installer for {system} on {machine}.", remedy="Set ocp_upi_installer."
+        )
+    own = _MACHINES[machine]
+    if system == "Darwin":
+        return "mac" if own == "amd64" else "mac-arm64"
+    return "linux" if own == architecture else f"linux-{own}"
+
+
+class Programs:
+    def __init__(self, cluster: Cluster, values: Mapping[str, Any]) -> None:
+        self._cluster = cluster
+        self._values = values
+        self._cache = Cache(Path(values["slipway_artifacts"]).expanduser().absolute(), values["slipway_offline"])
+
+    @property
+    def installer(self) -> Path:
+        own = self._values["ocp_upi_installer"]
+        return Path(shutil.which(own) or own).expanduser().absolute() if own else self._path("openshift-install")
+
+    def _artifact(self, program: str) -> Artifact:
+        cluster = self._cluster
+        runs_on = flavour(platform.system(), platform.machine(), cluster.architecture)
+        mirror = self._values["ocp_upi_mirror"].rstrip("/")
+        folder = f"{mirror}/{_MIRROR_FOLDERS[cluster.architecture]}/clients/ocp/{cluster.version}"
+        release = f"{_ARCHIVES[program]}-{cluster.version}-{cluster.architecture}"
+        pinned = str(self._values["slipway_checksums"].get(release, "")).strip()
+        return Artifact(
+            release,
+            f"{folder}/{_ARCHIVES[program]}-{runs_on}-{cluster.version}.tar.gz",
+            f"{folder}/sha256sum.txt",
+            pinned,
+        )
+
+    def _path(self, program: str) -> Path:
+        return self._cache.directory / f"openshift-{self._cluster.version}-{self._cluster.architecture}" / program
+
+    def missing(self) -> list[str]:
+        if not self._values["ocp_upi_installer"]:
+            return [program for program in _ARCHIVES if not self._path(program).is_file()]
+        if not self.installer.is_file():
+            raise SlipwayError(
+                f"ocp_upi_installer: {self.installer} does not exist.", remedy="Correct it, or remove it."
+            )
+        return []
+
+    def fetch(self, program: str) -> None:
+        archive, _ = self._cache.fetch(self._artifact(program))
+        path = self._path(program)
+        path.parent.mkdir(exist_ok=True)
+        # Several hosts may do this at once, and the program must appear whole.
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            draft = Path(scratch, program)
+            try:
+                with tarfile.open(archive) as opened, draft.open("wb") as stream:
+                    content = opened.extractfile(program)
+                    if content is None:
+                        raise KeyError(program)
+                    shutil.copyfileobj(content, stream)
+            except (tarfile.TarError, KeyError) as error:
+                raise SlipwayError(f"{archive} does not hold {program}.", remedy="Check ocp_upi_mirror.") from error
+            draft.chmod(0o755)
+            draft.replace(path)

@@ -1,0 +1,25 @@
+---
+ocp_upi_architecture: amd64
+ocp_upi_private_subnets: []
+ocp_upi_public_subnets: []
+ocp_upi_create_network: false
+ocp_upi_network_cidr: 10.0.0.0/16
+ocp_upi_zones: []
+ocp_upi_api_internal: false
+ocp_upi_ingress_internal: false
+ocp_upi_ami_tags: {}
+ocp_upi_master_disk_size: 120
+ocp_upi_worker_disk_size: 120
+ocp_upi_workers: 3
+ocp_upi_workers_by: machine_sets
+ocp_upi_keep_bootstrap: false
+ocp_upi_bootstrap_public: false
+ocp_upi_tags: {}
+ocp_upi_install_config: {}
+ocp_upi_templates: {}
+ocp_upi_parameters: {}
+ocp_upi_allow_disruption: false
+ocp_upi_state_dir: ~/.local/state/slipway/openshift
+ocp_upi_mirror: https://mirror.openshift.com/pub/openshift-v4
+ocp_upi_timeout: 3600
+ocp_upi_join_window: 7200
