@@ -96,7 +96,7 @@ class Needs:
     packages: Sequence[str] = ()
     modules: Sequence[str] = ()
     sysctls: Mapping[str, str] = field(default_factory=dict)
-    # Opened in the firewall, as `6443/tcp`, `30000-32767/udp` or a protocol like `vrrp`: to all; to the nodes' subnets.
+    # Opened in the firewall, as `6443/tcp`, `30000-32767/udp`, `vrrp` or `vrrp6`: to all; to the nodes' subnets.
     public_ports: Sequence[str] = ()
     peer_ports: Sequence[str] = ()
     # Whether all traffic from the other nodes' own addresses is let through, as a network without a tunnel needs.

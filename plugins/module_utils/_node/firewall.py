@@ -11,10 +11,12 @@ from .._host.files import read_text
 from .._host.job import Job
 
 _FIREWALLD_LISTS = {"port": "ports", "protocol": "protocols", "source": "sources"}
+# ufw knows VRRP by name only from 0.36.2, so it is let in by its multicast group.
+_VRRP_GROUPS = {"vrrp": "224.0.0.18", "vrrp6": "ff02::12"}
 
 
 def translate(kind: str, zone: str, *, port: str, source: str) -> list[str]:
-    """`port` is `80/tcp`, `80-90/udp`, a protocol, or empty for all traffic of `source`."""
+    """`port` is `80/tcp`, `80-90/udp`, `vrrp`, `vrrp6`, or empty for all traffic of `source`."""
     numbers, _, protocol = port.rpartition("/")
     if kind == "ufw":
         source = re.sub(r"^([\d.]+)/32$|^(.*:.*)/128$", r"\1\2", source)
@@ -22,15 +24,17 @@ def translate(kind: str, zone: str, *, port: str, source: str) -> list[str]:
         if not port:
             return [f"allow from {source}", f"route allow from {source}", f"route allow to {source}"]
         if not numbers:
-            return [f"allow from {source or 'any'} proto {protocol}"]
+            return [f"allow to {_VRRP_GROUPS[protocol]}"]
         return [
             f"allow from {source} to any port {numbers} proto {protocol}" if source else f"allow {numbers}/{protocol}"
         ]
     if not port:
         return [f"trusted source {source}"]
+    if not numbers:
+        return [f"{zone or 'default'} protocol vrrp"]
     if not source:
-        return [f"{zone or 'default'} {'port' if numbers else 'protocol'} {port}"]
-    what = f'port port="{numbers}" protocol="{protocol}"' if numbers else f'protocol value="{protocol}"'
+        return [f"{zone or 'default'} port {port}"]
+    what = f'port port="{numbers}" protocol="{protocol}"'
     family = "ipv6" if ":" in source else "ipv4"
     return [f'{zone or "default"} rich-rule rule family="{family}" source address="{source}" {what} accept']
 

@@ -1,14 +1,16 @@
 """MetalLB inside the real Check and Decide, on made-up observations."""
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._check import Inventory, build_cluster
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.kubeadm.settings import proxy_config
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.metallb import MetalLB
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 from tests.standins.metallb import manifest
 from tests.unit.k3s.test_distribution import Run, fresh
-from tests.unit.phases.clusters import checked, cluster_of, member
+from tests.unit.phases.clusters import checked, cluster_of, empty, member
 
 LAN = {"name": "lan", "addresses": "192.0.2.220-230"}
 ROUTER = {"name": "router", "peer_address": "192.0.2.254", "peer_asn": 1, "my_asn": 2}
@@ -83,6 +85,16 @@ def test_a_cluster_of_servers_alone_still_runs_and_announces():
     assert installing["ignore_exclude_label"]
     assert "node-role.kubernetes.io/control-plane" in [each["key"] for each in installing["tolerations"]]
     assert not decided(metallb_pools=[LAN])[1][0].args["ignore_exclude_label"]
+
+
+def test_the_role_alone_works_through_its_first_host():
+    problems, hosts = Problems(), {name: empty(name) for name in ("s1", "s2")}
+    given = {name: Given({"metallb_pools": [LAN], "metallb_kubectl": ["k3s", "kubectl"]}) for name in hosts}
+    cluster = build_cluster(Inventory(None, ("metallb",), given, list(hosts)), problems)
+    take_observations(cluster, hosts)
+    cluster.fetched = {artifact.release: manifest("v0") for artifact in MetalLB().manifests(cluster)}
+    [(host, steps)] = decide(cluster, problems).steps["stage"].items()
+    assert (host, [step.args["kubectl"] for step in steps]) == ("s1", [["k3s", "kubectl"]] * 2)
 
 
 def test_the_cluster_is_given_what_metallb_needs(monkeypatch):

@@ -1,6 +1,11 @@
 """The floating address inside the real Check and Decide, on made-up observations."""
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._node.firewall import translate
+from ansible_collections.slipway.k8s.plugins.plugin_utils._check import Inventory, build_cluster
+from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 from tests.unit.k3s.test_distribution import Run, built, fresh
 from tests.unit.phases.clusters import UNREACHABLE, checked, decided, empty, member
@@ -136,6 +141,29 @@ def test_a_provider_that_is_no_longer_wanted_goes_last(variables):
     assert [(wave, host) for wave, host, args in calls(plan, "keepalived") if args["state"] == "absent"] == [
         ("last", name) for name in THREE
     ]
+
+
+def test_the_firewall_lets_vrrp_in_with_the_words_that_it_lists_the_rule_by():
+    assert translate("ufw", "", port="vrrp", source="") == ["allow to 224.0.0.18"]
+    assert translate("ufw", "", port="vrrp6", source="") == ["allow to ff02::12"]
+    assert translate("firewalld", "public", port="vrrp6", source="") == ["public protocol vrrp"]
+
+
+@pytest.mark.parametrize(
+    ("role", "has_kubeadm", "modules"),
+    [
+        ("keepalived", False, [["keepalived"], ["keepalived"]]),
+        ("kube_vip", True, [["kube_vip_node"], ["kube_vip_node"]]),
+        ("kube_vip", False, [["kube_vip_node"], ["kube_vip_node", "kube_objects"]]),
+    ],
+)
+def test_a_role_alone_takes_its_hosts_for_servers(role, has_kubeadm, modules):
+    hosts, problems = new_hosts(["s1", "s2"], vip={**vip_seen(), "has_kubeadm": has_kubeadm}), Problems()
+    given = {name: Given({"slipway_api_vip": VIP}) for name in hosts}
+    cluster = build_cluster(Inventory(None, (role,), given, list(hosts)), problems)
+    take_observations(cluster, hosts)
+    plan = decide(cluster, problems)
+    assert [[step.module for step in steps] for steps in plan.steps["stage"].values()] == modules
 
 
 def k3s_run(seen, claims=(), **options):

@@ -36,8 +36,9 @@ class Keepalived(Provider):
     def needs(self, cluster: Cluster, host: Host) -> Needs:
         if not self.is_chosen(cluster) or host.role == "agent":
             return Needs()
-        # Over IPv6, VRRP comes from link-local addresses, which are in no node's subnet.
-        return Needs(packages=["keepalived"], public_ports=["vrrp"])
+        addresses = [created_address(cluster), *(claim["address"] for claim in claims_of(host, self.role))]
+        protocols = {"vrrp6" if ":" in address else "vrrp" for address in addresses}
+        return Needs(packages=["keepalived"], public_ports=sorted(protocols))
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         super().refuse(cluster, problems)
