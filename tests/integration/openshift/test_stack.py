@@ -141,6 +141,16 @@ def test_other_peoples_stacks_are_left_alone(security, account):
             security(state=state)
 
 
+def test_govcloud_gets_cnames(controller, world, account):
+    account.cloudformation.partition = "aws-us-gov"
+    network = {"VpcId": world.vpc, "PrivateSubnetIds": world.private_subnets, "PublicSubnetIds": []}
+    parameters = {**network, "ClusterDomain": "prod.example.com", "ApiScope": "internal"}
+    outputs = controller.stack("infra", infra_id="prod-x7k2p", parameters=parameters).result["outputs"]
+    records = account.records(outputs["PrivateZoneId"]).values()
+    target = [{"Value": outputs["InternalBalancerDnsName"]}]
+    assert [(record["Type"], record["ResourceRecords"]) for record in records] == [("CNAME", target)] * 2
+
+
 def test_masters_are_safe(controller, security, world, account, tmp_path):
     security()
     ignition = tmp_path / "master.ign"
