@@ -5,10 +5,12 @@ from __future__ import annotations
 import base64
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
 import yaml
+from cryptography import x509
 
 from ..module_utils._host import files
 from ..module_utils._host.errors import SlipwayError
@@ -44,6 +46,26 @@ def check_destination(cluster: Cluster, problems: Problems) -> None:
         )
 
 
+def _expiry(certificate: x509.Certificate) -> datetime:
+    """Debian 12's cryptography has only the older property, of which newer ones warn."""
+    aware: datetime | None = getattr(certificate, "not_valid_after_utc", None)
+    return aware or certificate.not_valid_after.replace(tzinfo=timezone.utc)
+
+
+def _serves_as_well(kept: dict[str, Any], offered: dict[str, Any]) -> bool:
+    """Each server has an admin certificate of its own, and which server leads can differ from run to run."""
+    try:
+        old, new = (
+            x509.load_pem_x509_certificate(base64.b64decode(user["client-certificate-data"]))
+            for user in (kept, offered)
+        )
+    except (KeyError, ValueError):
+        return False
+    month = timedelta(days=30)
+    lasts = _expiry(old) > max(_expiry(new) - month, datetime.now(timezone.utc) + month)
+    return lasts and "client-key-data" in kept and (old.issuer, old.subject) == (new.issuer, new.subject)
+
+
 @dataclass(frozen=True)
 class Destination:
     # The admin kubeconfig on the lead server.
@@ -61,6 +83,10 @@ class Destination:
         cluster, user = kubeconfig.credentials(yaml.safe_load(admin_kubeconfig))
         path = self.path.resolve()
         before = _load(path)
+        authority = (kubeconfig.cluster_named(before, self.context) or {}).get("certificate-authority-data")
+        kept = kubeconfig.admin_of(before, self.context)
+        if authority == cluster.get("certificate-authority-data") and _serves_as_well(kept, user):
+            user = kept
         after = kubeconfig.merged(before, self.context, cluster={**cluster, "server": self.server}, user=user)
         if after == before and path.stat().st_mode & 0o777 == 0o600:
             return False

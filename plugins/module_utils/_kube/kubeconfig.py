@@ -23,6 +23,11 @@ def cluster_named(config: Object, name: str) -> Object | None:
     return entry.get("cluster") if entry else None
 
 
+def admin_of(config: Object, name: str) -> Object:
+    """The user that `merged` wrote for this name, if any."""
+    return (_entry(config, "users", f"admin@{name}") or {}).get("user") or {}
+
+
 def merged(config: Object, name: str, *, cluster: Object, user: Object) -> Object:
     """A context `name`, which becomes the current one only where there is none."""
     user_name = f"admin@{name}"

@@ -1,6 +1,13 @@
+import base64
+from datetime import datetime, timedelta, timezone
+
+import pytest
 import yaml
 from ansible_collections.slipway.k8s.plugins.plugin_utils._kubeconfig import Destination, check_destination
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from tests.unit.phases.clusters import decided, member
 
@@ -35,3 +42,25 @@ def test_a_name_that_stands_for_another_cluster_is_refused(tmp_path):
     problems = Problems()
     check_destination(cluster, problems)
     assert "stands for another cluster, at https://work" in problems.errors.lines()[0]
+
+
+def admin_kubeconfig(days, ca="Q0E="):
+    key, name, now = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=admin"), datetime.now(timezone.utc)
+    builder = x509.CertificateBuilder().subject_name(name).issuer_name(name).public_key(key.public_key())
+    certificate = builder.serial_number(1).not_valid_before(now).not_valid_after(now + timedelta(days)).sign(key, None)
+    data = base64.b64encode(certificate.public_bytes(Encoding.PEM)).decode()
+    user = {"client-certificate-data": data, "client-key-data": "S0VZ"}
+    return yaml.safe_dump({"clusters": [{"cluster": {"certificate-authority-data": ca}}], "users": [{"user": user}]})
+
+
+@pytest.mark.parametrize(
+    ("kept", "offered", "ca", "replaced"),
+    [(360, 365, "Q0E=", False), (100, 365, "Q0E=", True), (10, 20, "Q0E=", True), (365, 365, "TkVX", True)],
+)
+def test_another_servers_certificate_replaces_ours_only_if_it_is_better(tmp_path, kept, offered, ca, replaced):
+    destination, new = Destination("", tmp_path / "config", "lab", "https://lab"), admin_kubeconfig(offered, ca)
+    destination.save(admin_kubeconfig(kept), check_mode=False)
+    assert destination.save(new, check_mode=False) == replaced
+    assert (
+        yaml.safe_load(destination.path.read_text())["users"][0]["user"] == yaml.safe_load(new)["users"][0]["user"]
+    ) == replaced
