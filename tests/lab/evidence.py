@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import ssl
 import threading
+import time
 import urllib.request
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -64,7 +65,9 @@ def watching(urls: Iterable[str], *, identity: Path | None = None, interval: flo
     targets, done = list(urls), threading.Event()
 
     def sample() -> None:
-        while not done.wait(interval):
+        began = 0.0
+        while not done.wait(max(began + interval - time.monotonic(), 0)):
+            began = time.monotonic()
             samples.append(sum(_is_ready(url, context) for url in targets))
 
     thread = threading.Thread(target=sample)
