@@ -1,0 +1,7 @@
+---
+- name: Run the role alone
+  hosts: all
+  become: true
+  gather_facts: false
+  roles:
+    - slipway.k8s.crio

@@ -1,0 +1,25 @@
+---
+nodes:
+  solo: {kubernetes: true, address: 192.168.77.11}
+vars:
+  crio_version: 1.34.11
+  crio_download_url: "file://{{ inventory_dir }}/share"
+  bin_dir: /opt/bin
+  runc_enabled: true
+  crio_default_runtime: runc
+  crio_pause_image: images.test/pause:1
+  crio_registries:
+    - prefix: images.test
+      location: 192.168.77.11:5000/nothing-here
+      unqualified: true
+      mirrors:
+        - location: 192.168.77.11:5000
+    - location: 192.168.77.11:5000/banned
+      blocked: true
+  crio_insecure_registries: 192.168.77.11:5000, 192.168.77.11:5000/nothing-here
+  crio_remap_enable: true
+  kube_reserved: true
+  crio_config:
+    crio:
+      network:
+        plugin_dirs: [/usr/lib/cni]
