@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from .._host.errors import SlipwayError, last_lines
 from .._host.formats import to_yaml
 from .._host.job import Job
 from .._host.redact import redact_text
-from .._host.waits import Clock, wait_for
+from .._host.waits import wait_for
 from .._host.wanted import HEADER
 from . import health, layout, node, service
 from .config import Config
@@ -61,8 +60,7 @@ def begin(params: Mapping[str, Any], job: Job, *, settings: Config, stale: bool)
         systemd.stop(layout.UNITS[params["role"]])
         systemd.disable(layout.UNITS[params["role"]])
     wanted = service.before_joining(params)
-    # On a clock of its own, or the converge on the permanent unit would take this one's memo for its own.
-    converge(wanted, replace(job, clock=Clock(0)))
+    converge(wanted, job)
     written = (Path(item.path) for item in wanted.items if item.restarts)
     outdated = (
         stale or len(job.changes) > changes or any(path.stat().st_mtime > status.started_at + 1 for path in written)
