@@ -76,7 +76,14 @@ def disturb(node, monkeypatch, step, error, times):
     return strikes
 
 
-@pytest.fixture(params=["crio_runtime_switch", "crio_service"])
+def at(steps):
+    """Both modules share the steps, so crio_service is tried only where it has more to put back."""
+    cases = [("crio_runtime_switch", step) for step in steps]
+    cases += [("crio_service", step) for step in ("write", "start CRI-O", "start the kubelet")]
+    return pytest.mark.parametrize(("to_crun", "step"), cases, indirect=["to_crun"])
+
+
+@pytest.fixture
 def to_crun(request, converge):
     if request.param == "crio_service":
         return lambda: converge(default_runtime="crun", runtime_switch=True)
@@ -128,7 +135,7 @@ def test_c3_the_stand_in_cannot_remove_all_pods_at_once(busy):
         busy.crictl.command(["rmp", "-fa"])
 
 
-@pytest.mark.parametrize("step", [step for step in STEPS if step != "tidy up"])
+@at(step for step in STEPS if step != "tidy up")
 def test_a_failure_at_any_step_leaves_the_node_working(busy, monkeypatch, to_crun, step):
     command = STEPS[step][0].startswith(("cri", "crun"))
     retried = STEPS[step][0].startswith("crictl")
@@ -147,7 +154,7 @@ def test_a_failure_at_any_step_leaves_the_node_working(busy, monkeypatch, to_cru
     assert_works(busy, "crun")
 
 
-@pytest.mark.parametrize("step", STEPS)
+@at(STEPS)
 def test_cut_off_at_any_step_the_next_run_finishes(busy, monkeypatch, to_crun, step):
     disturb(busy, monkeypatch, step, Cut(), times=1)
     with pytest.raises(Cut):
