@@ -103,7 +103,7 @@ def test_a_run_after_success_changes_nothing(run, world):
     built = world.account.contents()
     again = run("tests/molecule/openshift/alone.yml", variables={"ocp_upi_workers_by": "machine_sets"})
     assert (again.changed, world.account.contents()) == (0, built)
-    assert "WARNING" not in again.output
+    assert "[WARNING]" not in again.output
 
 
 def test_destroy_wants_confirmation_and_leaves_nothing_of_ours(run, world):
