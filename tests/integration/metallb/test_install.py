@@ -80,7 +80,9 @@ def test_l3_an_upgrade_follows_the_rollout(bare):
     metadata = {"name": "controller-old", "namespace": "metallb-system"}
     bare.api.apply([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec}])
     with bare.controller():
-        assert bare.install(new, timeout=120, **options) == []
+        # Until it serves, the controller is still writing its CA into the objects that we compare.
+        bare.wait_for_webhook()
+        assert bare.install(new, **options) == []
         assert bare.job.values["version"] == "v0.16.0"
         bare.use_kubectl()
         assert bare.install(new, **options) == []
