@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._host.redact import redact_text
 
-_NAMES_SHOWN = 8
 
-
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 class Messages:

@@ -59,7 +59,7 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
     for wave in (wave for wave in (*WAVES[1:], "stage") if wave not in LEAD_WAVES):
         for name, steps in plan.steps.get(wave, {}).items():
             host = cluster.hosts[name]
-            reasons = listed(reason for step in steps for reason in step.reasons)
+            reasons = listed((reason for step in steps for reason in step.reasons), 4)
             if host.intent == "keep" and reasons:
                 verb = "restart" if any(step.restarts for step in steps) else "change"
                 lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)

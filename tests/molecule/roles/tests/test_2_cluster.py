@@ -1,0 +1,105 @@
+"""One control plane and one worker, from a broken-off init to an upgrade and a reset."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.lab.machine import wait_until
+
+HERE = "tests/molecule/roles"
+
+
+@pytest.fixture
+def nodes(kubectl):
+    return lambda: {node["metadata"]["name"]: node for node in json.loads(kubectl("get", "nodes", "-ojson"))["items"]}
+
+
+def is_ready(node):
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in node["status"]["conditions"])
+
+
+def test_a_broken_off_init_is_completed_and_without_a_cni_nodes_only_register(lab, play, nodes):
+    def is_halfway(output):
+        script = "test -e /etc/kubernetes/manifests/etcd.yaml && systemctl kill --signal=KILL slipway-kubeadm"
+        return "Take the turn of first" in output and not lab.exec("cp", script, check=False).returncode
+
+    play(f"{HERE}/only_kubeadm.yml", variables={"kubeadm_cni": "none"}, kill_when=is_halfway)
+    authority = lab.exec("cp", "cat /etc/kubernetes/pki/ca.crt").stdout
+    run = play(f"{HERE}/only_kubeadm.yml", variables={"kubeadm_cni": "none"})
+    assert lab.exec("cp", "cat /etc/kubernetes/pki/ca.crt").stdout == authority
+    assert "will be Ready once you add a CNI" in run.output
+    assert {name: is_ready(node) for name, node in nodes().items()} == {"cp": False, "worker": False}
+
+
+def test_servers_of_two_clusters_are_refused(lab, play, tmp_path):
+    """R8. The stranger has what kubeadm makes first."""
+    lab.exec(
+        "spare",
+        "/opt/lab/mirror/kubernetes/v1.33.4/bin/linux/*/kubeadm init phase certs ca --kubernetes-version=1.33.4",
+    )
+    inventory = yaml.safe_load(lab.inventory.read_text())
+    inventory["all"]["children"]["kube_control_plane"]["hosts"]["spare"] = None
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump(inventory))
+    run = play(f"{HERE}/only_preflight.yml", inventory=tmp_path / "hosts.yml", check=False)
+    assert run.returncode == 2
+    assert "The hosts belong to different clusters, told apart by their CA: cp, worker to " in run.output
+
+
+def test_addons_alone_check_apply_check_apply(lab, play, kubectl, tmp_path):
+    definition = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "boats.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Boat", "plural": "boats"},
+            "versions": [
+                {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+            ],
+        },
+    }
+    boat = {
+        "apiVersion": "example.com/v1",
+        "kind": "Boat",
+        "metadata": {"name": "a", "annotations": {"x": "{{ text }}"}},
+    }
+    (tmp_path / "boats.yml").write_text(yaml.safe_dump_all([boat, definition]))
+    entry = {"src": f"file://{tmp_path}/boats.yml"}
+
+    def changes(*arguments):
+        variables = {"kubeadm_cni": "none", "slipway_manifests": [entry]}
+        return play(f"{HERE}/only_addons.yml", *arguments, variables=variables).changed
+
+    assert [changes("--check"), changes(), changes("--check"), changes()] == [1, 1, 0, 0]
+    assert kubectl("get", "boat/a", "-ojsonpath={.metadata.annotations.x}") == "{{ text }}"
+    entry["state"] = "absent"
+    assert changes() == 1
+    wait_until(lambda: "boats" not in kubectl("get", "crd", "-oname"), "the definition to go", timeout=30)
+
+
+def test_an_upgrade_drains_and_keeps_the_operators_cordon(lab, layout, play, kubectl, nodes):
+    """Pods talk across both firewalls, too."""
+    web = {"slipway_manifests": "tests/lab/manifests/web.yml"}
+    play(variables=web)
+    kubectl("rollout", "status", "deployment/web", "--timeout=120s")
+    for url in (f"http://{lab.address(name)}:30080" for name in ("cp", "worker")):
+        wait_until(lambda url=url: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=60)
+
+    kubectl("cordon", "worker")
+    layout.write_inventory(lab, {"kubeadm_version": "v1.34.3"})
+    assert "drain and restart (" in play().output
+    after = nodes()
+    assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in after.values()} == {"v1.34.3"}
+    assert json.loads(kubectl("get", "--raw=/version"))["gitVersion"] == "v1.34.3"
+    assert {name: "unschedulable" in node["spec"] for name, node in after.items()} == {"cp": False, "worker": True}
+    assert play().changed == 0
+
+
+def test_reset_closes_only_the_ports_that_we_opened(node, play):
+    play("playbooks/reset.yml", variables={"slipway_confirm": "lab"})
+    listing = node("cp").check_output("firewall-cmd --list-all-zones; firewall-cmd --permanent --list-all-zones")
+    assert not any(ours in listing for ours in ("6443", "10250", "10.244."))
+    assert node("worker").check_output("ufw show added").splitlines()[1:] == ["ufw allow 22/tcp"]
+    assert node("spare").file("/etc/kubernetes/pki/ca.crt").exists
