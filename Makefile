@@ -8,7 +8,7 @@ LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
 INSTALLED := $(VENV)/.installed
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo demo-shell demo-down test check lint lint-python lint-ansible unit integration scenarios scenario
+.PHONY: help demo demo-shell demo-down test check docs lint lint-python lint-ansible unit integration scenarios scenario
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -39,6 +39,7 @@ lint-python: $(INSTALLED)
 
 lint-ansible: $(INSTALLED)
 	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
+	$(BIN)/python tools/reference.py --check
 
 docs: $(INSTALLED) ## Generate docs/reference
 	$(BIN)/python tools/reference.py
