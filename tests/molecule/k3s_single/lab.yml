@@ -1,0 +1,3 @@
+---
+nodes:
+  solo: {kubernetes: true, groups: [server], hostname: Solo.Example.Test}

@@ -1,0 +1,95 @@
+"""The role on one host."""
+
+import json
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._k3s.diagnosis import remedy_for
+
+from tests.lab.evidence import exposures, file_listing
+from tests.molecule.k3s_single.driver import NODE, URL, K3s
+
+# Stands in for a CNI's manifest, so that runs wait for Ready. The CNI itself is on the host already.
+CNI = {"src": "tests/molecule/k3s/files/chart.yml", "cni": True}
+LABEL = {"node-label": "example.test/pool=a"}
+
+
+@pytest.fixture
+def site(lab, layout, play, settings, version):
+    def run(*arguments, config=None, check=True, playbook="site.yml", **variables):
+        ours = {
+            "k3s_version": version,
+            "k3s_download_url": lab.share.as_uri(),
+            "k3s_token": "correct-horse",
+            "k3s_server_config": {**settings, "data-dir": "/var/k3s", **(config or {})},
+            "slipway_manifests": [CNI],
+            "node_swap": "keep",
+            "slipway_timeout": 150,
+        }
+        layout.write_inventory(lab, {**ours, **variables})
+        return play(playbook, *arguments, check=check)
+
+    return run
+
+
+@pytest.fixture
+def pid(lab):
+    return lambda: lab.exec("solo", "systemctl show --value -p MainPID k3s").stdout
+
+
+@pytest.fixture
+def the_node(kubectl):
+    return lambda: json.loads(kubectl("get", "node", NODE, "--output=json"))
+
+
+def test_a_first_start_that_fails_says_why_and_leaves_no_unit(lab, site, monkeypatch, tmp_path):
+    monkeypatch.setenv("ANSIBLE_K3S_LOG_DIR", str(tmp_path))
+    lab.exec("solo", "systemd-run --unit=squatter python3 -m http.server 6443")
+    run = site(check=False, slipway_skip_checks=["ports"])
+    lab.exec("solo", "systemctl stop squatter && ! systemctl cat k3s && ! systemctl is-active k3s-init")
+    assert "Another program listens on port 6443" in run.output
+    assert "address already in use" in next(tmp_path.iterdir()).read_text()
+
+
+def test_install(lab, site, the_node, version):
+    run = site("-vvv", "--diff", config=LABEL)
+    print(f"install: {run.seconds:.0f} s")
+    assert the_node()["status"]["nodeInfo"]["kubeletVersion"] == version
+    assert the_node()["metadata"]["labels"]["example.test/pool"] == "a"
+    assert "correct-horse" not in run.output
+    assert not exposures(lab, "solo", ["correct-horse"])
+    lab.exec("solo", "systemctl is-active k3s && systemctl is-enabled k3s && test -d /var/k3s/server/db/etcd/member")
+    lab.exec("solo", "runuser -u lab -- sh -c 'KUBECONFIG=~/.kube/config kubectl get nodes'")
+
+
+def test_a_server_gets_past_the_tokens_and_is_stopped_by_a_setting_that_differs(lab, settings):
+    k3s = K3s(lab, settings)
+    passwords = dict(line.split(",")[1::-1] for line in k3s.sh("cat /var/k3s/server/cred/passwd").split())
+    join = {"server": URL, "token": k3s.sh("cat /var/k3s/server/token").strip(), "agent-token": passwords["node"]}
+    output, exited = k3s.beside("server", {**settings, **join, "cluster-domain": "other"}, "critical configuration")
+    assert exited
+    assert "differs" in remedy_for(output)
+
+
+def test_a_second_run_changes_nothing(site, pid):
+    before = pid()
+    assert (site(config=LABEL).changed, pid()) == (0, before)
+
+
+def test_a_bad_option_is_undone(lab, site, the_node):
+    run = site(config={"kube-apiserver-arg": "no-such-flag=1"}, check=False)
+    assert "does not know --no-such-flag" in run.output
+    assert "The previous files are back, and k3s runs with them" in run.output
+    assert the_node()["status"]["capacity"]["pods"] == "110"
+
+
+def test_reconfigure_from_a_playbook_of_the_users(site, the_node):
+    site(config={"kubelet-arg": "max-pods=50"}, playbook="tests/molecule/k3s_single/converge.yml")
+    assert the_node()["status"]["capacity"]["pods"] == "50"
+    assert "example.test/pool" not in the_node()["metadata"]["labels"]
+
+
+def test_reset(lab, site):
+    site(playbook="playbooks/reset.yml", slipway_confirm="lab")
+    left = [line for line in file_listing(lab, "solo") if ".kube/cache" not in line]
+    assert not [line for line in left if "k3s" in line or "rancher" in line or ".kube/config" in line]
+    assert not lab.exec("solo", "pgrep k3s; ls -d /var/k3s /var/lib/kubelet", check=False).stdout
