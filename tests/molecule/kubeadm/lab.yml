@@ -17,8 +17,8 @@ vars:
     apiServer:
       # Or each restart waits half a minute for open watches.
       extraArgs: {shutdown-send-retry-after: true}
-  slipway_manifests:
-    - tests/lab/manifests/web.yml
-    - tests/molecule/kubeadm/secret.yml.j2
+  slipway_manifests:  # From the directory of playbooks/site.yml.
+    - ../tests/lab/manifests/web.yml
+    - ../tests/molecule/kubeadm/secret.yml.j2
   shop_password: correct-horse-battery
   http_proxy: http://shop:proxy-staple@192.168.77.1:3128
