@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -113,13 +112,23 @@ def fleet(count):
     return "\n".join(["[kube_control_plane]", *hosts[:3], "[kube_node]", *hosts[3:], "[all:vars]", variables])
 
 
-def test_a_thousand_hosts_are_checked_within_the_budget(validate):
+# A process starts with its parent's peak memory, so a small one must stand between pytest and Ansible.
+MEASURING = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+"""
+
+
+def test_a_thousand_hosts_are_checked_within_the_budget(ansible, tmp_path):
+    (tmp_path / "hosts.ini").write_text(fleet(1000))
     began = time.monotonic()
-    done, report = validate(fleet(1000))
-    seconds, mebibytes = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    assert (done.returncode, len(report["hosts"])) == (0, 1000)
-    assert seconds < 30
-    assert mebibytes < 500
+    done = ansible(
+        "python", "-c", MEASURING, BIN / "ansible-playbook", PROJECT / "playbooks/validate.yml", "-ihosts.ini"
+    )
+    assert time.monotonic() - began < 30
+    assert "3 servers, 997 workers): the inventory is valid" in done.stdout
+    assert 0 < int(done.stdout.split()[-1]) < 500
 
 
 def test_more_nodes_than_kubernetes_allows_are_refused(validate):
