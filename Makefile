@@ -23,8 +23,8 @@ demo-down: $(INSTALLED) ## Remove it
 	$(LAB) --lab demo down
 
 test: check ## Run everything
-	$(MAKE) integration
-	$(MAKE) scenarios
+	$(LAB) fetch
+	$(MAKE) --jobs=2 integration scenarios
 
 check: $(INSTALLED) ## Run what needs no containers and no real programs
 	$(MAKE) --jobs=2 --output-sync lint unit
