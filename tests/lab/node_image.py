@@ -16,13 +16,16 @@ INSTALLED = f"{_SYSTEM} {_TOOLS} {_FOR_KUBERNETES} {_DISABLED}".split()
 
 # Not installed: `apt-get install` finds them in the image's own repository, with no network.
 INSTALLABLE = (
+    "apache2-utils",
     "catatonit",
     "conmon",
+    "containerd",
     "containernetworking-plugins",
     "crun",
     "docker-registry",
     "firewalld",
     "ipset",
+    "libnfs-utils",
     "nfs-common",
     "nfs-ganesha",
     "nfs-ganesha-vfs",
