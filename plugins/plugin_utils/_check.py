@@ -25,6 +25,8 @@ _CLUSTER_WIDE = (
     "slipway_report",
     "slipway_confirm",
     "slipway_batch",
+    "slipway_certs_days",
+    "slipway_certs_renew_all",
 )
 
 
@@ -105,6 +107,8 @@ def _check_settings(variables: Mapping[str, Any], problems: Problems) -> None:
         problems.error(
             f"slipway_batch {variables['slipway_batch']!r} must be a number of workers, or a share like 20%."
         )
+    if variables["slipway_certs_days"] < 0:
+        problems.error("slipway_certs_days must be a number of days before expiry, 0 or more.")
 
 
 def _check_host_settings(host: Host, problems: Problems) -> None:

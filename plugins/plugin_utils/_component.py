@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..module_utils._host.certificates import Certificate
 from ..module_utils._host.wanted import Service, differences
 from ..module_utils._kube.api import Object
 from ._downloads import Artifact
@@ -132,6 +133,14 @@ class Component:
         """Whatever the observations rule out. By now each host that will be worked on has its `intent`."""
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        return []
+
+    def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
+        """From `host.seen`, CAs included. Every run warns of those near expiry."""
+        return []
+
+    def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
+        """On a member, when some of its `certificates` are due. They apply no other pending change."""
         return []
 
     def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import _addresses, _api_steps, _fitness, _roster
+from . import _addresses, _api_steps, _expiry, _fitness, _roster
 from ._check import check_cluster
 from ._component import Step
 from ._components import distribution_of, taking_part
@@ -81,6 +81,9 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     if cluster.lead or not cluster.distribution:
         for part in parts:
             part.refuse(cluster, problems)
+    for host in (host for host in cluster.hosts.values() if host.seen):
+        certificates = (each for part in parts for each in part.certificates(cluster, host))
+        _expiry.warn_of_expiry(cluster, host, certificates, problems)
     if addons_only and not (cluster.lead and cluster.lead.member.serving):
         problems.error("No server's API answers, so no manifest can be applied. Run site.yml.")
     if problems.errors:
@@ -130,9 +133,17 @@ def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
     return "handovers" if rejoins and host.member.serving and not drains else "servers"
 
 
+def _renewals(cluster: Cluster, host: Host) -> list[Step]:
+    parts = taking_part(cluster) if host.intent == "keep" else []
+    due = ((part, _expiry.due(cluster, host, part.certificates(cluster, host))) for part in parts)
+    return [
+        step for part, certificates in due if certificates for step in part.renewal_steps(cluster, host, certificates)
+    ]
+
+
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     by_role = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in taking_part(cluster)}
-    steps = [step for its_steps in by_role.values() for step in its_steps]
+    steps = [*_renewals(cluster, host), *(step for its_steps in by_role.values() for step in its_steps)]
     staged = set(host.seen["staged"])
     if not cluster.distribution:
         early, late = steps, []

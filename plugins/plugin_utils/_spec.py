@@ -137,6 +137,8 @@ class Cluster:
     roles: tuple[str, ...] = ()
     # Where a relative path of the user's is looked for.
     search_path: tuple[str, ...] = ()
+    # Whether this run renews the certificates that are due.
+    renews: bool = False
 
     # From the distribution. After Observe, a version that was not given is the one that runs.
     version: Version | None = None

@@ -97,6 +97,14 @@ argument_specs:
         description: Whether a drain may evict pods with emptyDir volumes, which lose that data.
         type: bool
         default: true
+      slipway_certs_days:
+        description: From this many days before a certificate expires, every run warns and C(renew_certs.yml) renews it.
+        type: int
+        default: 30
+      slipway_certs_renew_all:
+        description: Makes a run that renews certificates renew them all, whatever time they have left.
+        type: bool
+        default: false
       slipway_skip_checks:
         description: Checks of a host that may fail.
         type: list

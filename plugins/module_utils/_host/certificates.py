@@ -1,0 +1,99 @@
+"""Certificates as they lie on disk and as they are served, read with the standard library alone."""
+
+from __future__ import annotations
+
+import base64
+import calendar
+import re
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import files, net
+
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
+_IN_KUBECONFIG = re.compile(r"""client-certificate-data["']?: ["']?([\w+/=]+)""")
+_VERSION_TAG, _UTC_TIME_TAG = 0xA0, 0x17
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Observe returns it through `asdict`, and `Certificate(**seen)` makes it again."""
+
+    # As its own program calls it.
+    name: str
+    path: str
+    # Seconds since 1970, and how many of them are left by the host's own clock.
+    expires_at: int
+    seconds_left: int
+    authority: bool = False
+    # Its program still runs with an earlier one. `expires_at` is then the earlier of the two, where both are known.
+    stale: bool = False
+
+
+def _elements(der: bytes) -> Iterator[tuple[int, bytes]]:
+    """Tag and content of each."""
+    while der:
+        start, length = 2, der[1]
+        if length > 0x7F:
+            start += length & 0x7F
+            length = int.from_bytes(der[2:start], "big")
+        yield der[0], der[start : start + length]
+        der = der[start + length :]
+
+
+def _content(der: bytes, index: int) -> bytes:
+    return [content for tag, content in _elements(der) if tag != _VERSION_TAG][index]
+
+
+def expiry_of(der: bytes) -> int:
+    """RFC 5280, 4.1: the validity follows the serial number, the algorithm and the issuer."""
+    _, (tag, moment) = _elements(_content(_content(_content(der, 0), 0), 3))
+    century = "" if tag != _UTC_TIME_TAG else "19" if moment >= b"50" else "20"
+    return calendar.timegm(time.strptime(century + moment.decode(), "%Y%m%d%H%M%SZ"))
+
+
+def on_disk(path: str | Path) -> bytes | None:
+    """In DER: the first of a PEM file, or the client certificate inside a kubeconfig. None if there is none."""
+    text = files.read_text(path) or ""
+    try:
+        if embedded := _IN_KUBECONFIG.search(text):
+            text = base64.b64decode(embedded[1]).decode()
+        der = base64.b64decode(found[1]) if (found := _PEM.search(text)) else b""
+        expiry_of(der)
+    except (ValueError, IndexError):
+        return None
+    return der
+
+
+def on_wire(host: str, port: int, context: ssl.SSLContext | None = None) -> bytes | None:
+    """Unverified, so that an expired one is seen too. A server of TLS 1.2 may want a `context` with a client's own."""
+    try:
+        with (
+            socket.create_connection((host, port), 2) as plain,
+            (context or net.tls(ca=None)).wrap_socket(plain) as tls,
+        ):
+            return tls.getpeercert(binary_form=True)
+    except OSError:
+        return None
+
+
+def inspect(
+    name: str, path: str | Path, *, authority: bool = False, served: bytes | None = None, loaded_at: float | None = None
+) -> Certificate | None:
+    """`served` comes from `on_wire`. For one that no port shows, `loaded_at` is when its running reader started."""
+    der = on_disk(path)
+    if der is None:
+        return None
+    expires_at = min(expiry_of(der), expiry_of(served or der))
+    stale = served not in (None, der) or (loaded_at is not None and loaded_at < Path(path).stat().st_mtime)
+    return Certificate(name, str(path), expires_at, expires_at - int(time.time()), authority, stale)
+
+
+def unserved(path: str | Path, host: str, port: int, context: ssl.SSLContext | None = None) -> str | None:
+    """A probe: None once that port shows the certificate at `path`."""
+    served = on_wire(host, port, context)
+    return None if served and served == on_disk(path) else f"{net.url_host(host)}:{port} to serve {path}"

@@ -1,0 +1,62 @@
+"""Which certificates a run renews, and what it says of the others. Pure."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timezone
+
+from ..module_utils._host.certificates import Certificate
+from ._problems import Problems, listed
+from ._spec import Cluster, Host
+
+COMMAND = "ansible-playbook slipway.k8s.renew_certs"
+_DAY = 24 * 3600
+
+
+def days_left(certificate: Certificate) -> int:
+    return certificate.seconds_left // _DAY
+
+
+def is_near(cluster: Cluster, certificate: Certificate) -> bool:
+    return bool(certificate.seconds_left <= cluster.vars["slipway_certs_days"] * _DAY)
+
+
+def _is_worked_on(cluster: Cluster, host: Host) -> bool:
+    return cluster.renews and host.in_limit
+
+
+def due(cluster: Cluster, host: Host, certificates: Iterable[Certificate]) -> list[Certificate]:
+    """Those that this run renews: never a CA, and none unless renewing is among the run's purposes."""
+    everything = cluster.vars["slipway_certs_renew_all"]
+    return [
+        each
+        for each in certificates
+        if _is_worked_on(cluster, host) and not each.authority and (everything or each.stale or is_near(cluster, each))
+    ]
+
+
+def reasons(certificates: Iterable[Certificate]) -> list[str]:
+    """For the step that renews them."""
+    return [f"{'load the new' if each.stale else 'renew'} {each.name}" for each in certificates]
+
+
+def _statement(certificates: list[Certificate], kind: str) -> str:
+    first = min(certificates, key=lambda each: each.expires_at)
+    names, several = listed((each.name for each in certificates), 4), len(certificates) > 1
+    verb = "expired" if first.seconds_left <= 0 else "expire" if several else "expires"
+    date = datetime.fromtimestamp(first.expires_at, timezone.utc).date()
+    return f"the {kind}{'s' * several} {names} {verb} on {date}."
+
+
+def warn_of_expiry(cluster: Cluster, host: Host, certificates: Iterable[Certificate], problems: Problems) -> None:
+    alike = defaultdict(list)
+    for each in certificates:
+        if is_near(cluster, each) and (each.authority or not _is_worked_on(cluster, host)):
+            alike[each.authority, each.expires_at // _DAY].append(each)
+    for (authority, _), group in alike.items():
+        if authority:
+            remedy = "No playbook replaces a CA, and all that it signed ends with it. Follow docs/certificates.md."
+            problems.warn(f"{_statement(group, 'CA')} {remedy}", host.name)
+        else:
+            problems.warn(f"{_statement(group, 'certificate')} To renew, run: {COMMAND}", host.name)

@@ -1,0 +1,60 @@
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._host.certificates import Certificate
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _expiry
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+
+from tests.unit.phases.clusters import checked, cluster_of
+
+DAY = 24 * 3600
+NEW_YEAR_2030 = 1893456000
+
+
+def lasting(name, days, **more):
+    return Certificate(name, f"/pki/{name}", NEW_YEAR_2030 + days * DAY, days * DAY, **more)
+
+
+ALL = [
+    lasting("gone", -3),
+    lasting("near", 30),
+    lasting("far", 31),
+    lasting("unloaded", 300, stale=True),
+    lasting("ca", 5, authority=True),
+]
+
+
+def judged(*, renews, **options):
+    problems = Problems()
+    cluster = cluster_of(["s1", "s2"], problems, **options)
+    cluster.renews = renews
+    _expiry.warn_of_expiry(cluster, cluster.hosts["s1"], ALL, problems)
+    return [each.name for each in _expiry.due(cluster, cluster.hosts["s1"], ALL)], problems.warnings.lines()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"renews": True}, ["gone", "near", "unloaded"]),
+        ({"renews": True, "slipway_certs_days": "0"}, ["gone", "unloaded"]),
+        ({"renews": True, "slipway_certs_renew_all": "yes"}, ["gone", "near", "far", "unloaded"]),
+        ({"renews": False, "slipway_certs_renew_all": True}, []),
+        ({"renews": True, "limit": ["s2"]}, []),
+    ],
+)
+def test_what_is_due(options, expected):
+    assert judged(**options)[0] == expected
+
+
+def test_a_warning_names_host_certificate_date_and_command():
+    gone, near, ca = judged(renews=False)[1]
+    assert gone == f"s1: the certificate gone expired on 2029-12-29. To renew, run: {_expiry.COMMAND}"
+    assert near.startswith("s1: the certificate near expires on 2030-01-31.")
+    assert ca.startswith("s1: the CA ca expires on 2030-01-06.")
+
+
+def test_a_run_that_renews_warns_only_of_what_it_leaves():
+    assert [line[:13] for line in judged(renews=True)[1]] == ["s1: the CA ca"]
+    assert len(judged(renews=True, limit=["s2"])[1]) == 3
+
+
+def test_a_negative_number_of_days_is_refused():
+    assert "slipway_certs_days" in checked(["s1"], slipway_certs_days=-1).errors.lines()[0]
