@@ -33,6 +33,22 @@
         - name: Go on without a worker; stop for a server
           slipway.k8s.note_failure:
 
+- name: Start the services that nodes rely on
+  hosts: "{{ query('slipway.k8s.plan', 'services') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: services
+  tasks:
+    - name: Serve from each host
+      block:
+        - name: Serve
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: on_host.yml
+      rescue:
+        - name: Go on without this host; stop for a server
+          slipway.k8s.note_failure:
+
 - name: Found the cluster, or start its stopped servers
   hosts: "{{ query('slipway.k8s.plan', 'first') or '!all' }}"
   gather_facts: false

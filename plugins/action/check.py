@@ -7,7 +7,7 @@ from typing import Any
 from ..plugin_utils import _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster, declared
-from ..plugin_utils._components import distribution_of, roles_for, taking_part
+from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
 from ..plugin_utils._groups import MAX_NODES, Groups
 from ..plugin_utils._manifests import has_templates
 from ..plugin_utils._openshift import checks as ocp_checks
@@ -72,6 +72,8 @@ class ActionModule(ControllerAction):
         roles: tuple[str, ...]
         if alone := self._task.args.get("alone"):
             layout, roles, hosts = None, (str(alone),), list(map(str, task_vars["ansible_play_batch"]))
+            served = {part.group: hosts for part in of_roles(roles) if part.group}
+            roles = ("node", *roles) if served else roles
         else:
             option = {"slipway_distribution": options_of("preflight")["slipway_distribution"]}
             chosen = (variables.read(host, option, problems).values for host in groups.servers)
@@ -79,13 +81,15 @@ class ActionModule(ControllerAction):
             layout = groups.roles(str(self._task.args.get("distribution") or distribution or "") or None, problems)
             if layout is None:
                 return None
-            roles, hosts = roles_for(layout.distribution), list(dict.fromkeys(layout.servers + layout.agents))
+            roles = roles_for(layout.distribution)
+            served = {part.group: groups.members(part.group) for part in of_roles(roles) if part.group}
+            hosts = list(dict.fromkeys([*layout.servers, *layout.agents, *groups.members(*served)]))
             if in_limit.isdisjoint(hosts) and in_limit.isdisjoint(groups.members("openshift")):
                 problems.error("No host of the cluster is in this play. Check --limit.")
         options = declared(roles)
         given = {host: variables.read(host, options, problems) for host in hosts}
         places = (task_vars["playbook_dir"], variables.raw(hosts[0]).get("inventory_dir"), ".")
-        return Inventory(layout, roles, given, in_limit, tuple(str(place) for place in places if place))
+        return Inventory(layout, roles, given, in_limit, tuple(str(place) for place in places if place), served)
 
 
 def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
@@ -106,19 +110,21 @@ def _protect_quorum(cluster: Cluster | None, problems: Problems) -> None:
 
 
 def _prepare_observation(cluster: Cluster) -> None:
-    renders_facts = any(host.deferred for host in cluster.hosts.values()) or has_templates(cluster)
-    for host in cluster.hosts.values():
-        subjects = {key: asked for part in taking_part(cluster) for key, asked in part.questions(cluster, host).items()}
+    machines = cluster.machines.values()
+    renders_facts = any(host.deferred for host in machines) or has_templates(cluster)
+    for host in machines:
+        parts = working_on(cluster, host)
+        subjects = {key: asked for part in parts for key, asked in part.questions(cluster, host).items()}
         if host.is_server and cluster.endpoint:
             subjects["endpoint_answers"] = {"url": cluster.api_url}
         # Only if a template may want it: where DNS is broken, the lookup takes many seconds.
         if renders_facts:
             subjects["fqdn"] = {}
         _run.put("questions", subjects, host.name)
-    outside = [host for host in cluster.hosts.values() if not host.in_limit]
-    _run.put("hosts", [host.name for host in cluster.hosts.values() if host.in_limit], "all")
-    _run.put("hosts", [host.name for host in outside if host.is_server], "other_servers")
-    _run.put("hosts", [host.name for host in outside if not host.is_server], "other_workers")
+    outside = [host for host in machines if not host.in_limit]
+    _run.put("hosts", [host.name for host in machines if host.in_limit], "all")
+    _run.put("hosts", [host.name for host in outside if host.is_server or host.groups], "other_servers")
+    _run.put("hosts", [host.name for host in outside if not (host.is_server or host.groups)], "other_workers")
     for server in cluster.servers:
         _run.put(
             "server", (cluster.distribution, server, distribution_of(cluster).questions(cluster, server)), server.name

@@ -88,11 +88,12 @@ def complete_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
     own = [cidr.partition("/")[0] for cidr in host.seen["addresses"]]
     host.node_name = host.node_name or host.member.node_name or host.seen["facts"]["nodename"].lower()
     host.node_ips = host.node_ips or host.member.node_ips or _observed_addresses(cluster, host, own)
-    if not DNS_NAME.fullmatch(host.node_name) or host.node_name.partition(".")[0] == "localhost":
+    if host.is_node and (not DNS_NAME.fullmatch(host.node_name) or host.node_name.partition(".")[0] == "localhost"):
         problems.error(f"its hostname {host.node_name!r} cannot name a node. Set slipway_node_name.", host.name)
+    families = {each.version for each in cluster.service_ranges if host.is_node}
     if not host.node_ips:
         problems.error("has no default route to tell its address by. Set slipway_node_ip.", host.name)
-    elif lacking := {each.version for each in cluster.service_ranges} - {6 if ":" in ip else 4 for ip in host.node_ips}:
+    elif lacking := families - {6 if ":" in ip else 4 for ip in host.node_ips}:
         problems.error(
             f"has no IPv{min(lacking)} node address, which the service range needs. Set slipway_node_ip.", host.name
         )
@@ -174,7 +175,7 @@ def check_addresses(cluster: Cluster, problems: Problems) -> None:
         "would all be the node {}. Give each its own hostname, or set slipway_node_name.",
     )
     refuse_duplicates(
-        hosts,
+        cluster.machines.values(),
         lambda host: host.node_ips,
         problems.error,
         "all have the address {}. List each machine once, or set slipway_node_ip for each.",

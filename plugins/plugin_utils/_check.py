@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _addresses
@@ -40,6 +40,8 @@ class Inventory:
     given: dict[str, Given]
     in_limit: Collection[str]
     search_path: tuple[str, ...] = ()
+    # The hosts of each component's own group.
+    groups: Mapping[str, Collection[str]] = field(default_factory=dict)
 
 
 def declared(roles: Collection[str]) -> dict[str, Option]:
@@ -65,26 +67,37 @@ def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
     servers, agents = (set(layout.servers), set(layout.agents)) if layout else (set(), set())
     hosts = {}
     for name, given in inventory.given.items():
+        groups = frozenset(group for group, members in inventory.groups.items() if name in members)
         host = hosts[name] = Host(
             name,
             role="server" if name in servers else "agent" if name in agents else "",
             vars={**defaults, **given.values, **shared},
             deferred=given.deferred,
             worker=name in agents,
+            groups=groups,
+            is_node=name in servers or name in agents or not groups,
             in_limit=name in inventory.in_limit,
             reached_at=_addresses.as_outer_address(given.values.get("ansible_host", name)),
         )
         _addresses.read_identity(host, problems)
     variables = next(iter(hosts.values())).vars
-    return Cluster(layout.distribution if layout else "", hosts, variables, inventory.roles, inventory.search_path)
+    return Cluster(
+        layout.distribution if layout else "",
+        {name: host for name, host in hosts.items() if host.is_node},
+        variables,
+        inventory.roles,
+        inventory.search_path,
+        non_nodes={name: host for name, host in hosts.items() if not host.is_node},
+    )
 
 
 def check_cluster(cluster: Cluster, problems: Problems) -> None:
     """Completes the cluster with what is known so far, and checks it."""
     if cluster.distribution:
         distribution_of(cluster).describe(cluster, problems)
-        for host in cluster.hosts.values():
-            _addresses.complete_identity(cluster, host, problems)
+    for host in (cluster.machines if cluster.distribution else cluster.non_nodes).values():
+        _addresses.complete_identity(cluster, host, problems)
+    if cluster.distribution:
         _addresses.choose_endpoint(cluster, problems)
         _addresses.check_addresses(cluster, problems)
         if len(cluster.servers) % 2 == 0:
@@ -93,7 +106,7 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
                 "Use an odd number."
             )
     _check_settings(cluster.vars, problems)
-    for host in cluster.hosts.values():
+    for host in cluster.machines.values():
         _check_host_settings(host, problems)
         check_marks(host, problems)
     for part in taking_part(cluster):

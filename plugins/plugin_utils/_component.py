@@ -47,6 +47,8 @@ class Step:
     harmless: bool = False
     # On a joining server: a restart that waits until the other servers have joined, and then passes the gate.
     after_joins: bool = False
+    # A wave of its own, whatever else the host does and whether or not it is a node.
+    wave: str = ""
     artifacts: Sequence[Artifact] = ()
     # What an API step would create, for check mode on a cluster that does not exist yet.
     creates: Sequence[Object] = ()
@@ -117,6 +119,12 @@ class Component:
     distributions: Sequence[str] = ("k3s", "kubeadm")
     # Variables that need be set for only some hosts, and then hold for all.
     cluster_wide: Sequence[str] = ()
+    # The inventory group of the hosts that run its program, which need not be nodes.
+    group: str = ""
+
+    def works_on(self, host: Host) -> bool:
+        """Only then is it asked for the host's `questions`, `needs` and steps."""
+        return host.is_node or self.group in host.groups
 
     def check(self, cluster: Cluster, problems: Problems) -> None:
         """The inventory alone. Runs in Check, and again in Decide, when the values that need facts are known."""

@@ -10,7 +10,7 @@ from typing import Any
 from . import _addresses, _api_steps, _expiry, _fitness, _roster
 from ._check import check_cluster
 from ._component import Step
-from ._components import distribution_of, taking_part
+from ._components import distribution_of, taking_part, working_on
 from ._downloads import Artifact
 from ._problems import Problems
 from ._spec import Cluster, Host
@@ -18,6 +18,7 @@ from ._spec import Cluster, Host
 # In the order in which they run. The lead's waves are API steps; in the others each host has steps of its own.
 WAVES = (
     "stage",
+    "services",
     "first",
     "network",
     "servers",
@@ -47,7 +48,7 @@ class Plan:
 
     def add(self, wave: str, host: str, steps: list[Step]) -> None:
         if steps:
-            self.steps.setdefault(wave, {})[host] = steps
+            self.steps.setdefault(wave, {}).setdefault(host, []).extend(steps)
 
     def hosts(self, wave: str) -> list[str]:
         return list(self.steps.get(wave, {}))
@@ -61,10 +62,11 @@ class Plan:
 
 
 def take_observations(cluster: Cluster, observations: Mapping[str, Mapping[str, Any]]) -> None:
+    machines = cluster.machines
     for name, observation in observations.items():
-        host = cluster.hosts[name]
+        host = machines[name]
         host.unknown, host.seen = observation.get("unknown", ""), observation.get("seen", {})
-        if host.seen and cluster.distribution:
+        if host.seen and host.role:
             host.member = distribution_of(cluster).membership(host)
 
 
@@ -75,14 +77,14 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     check_cluster(cluster, problems)
     _fitness.check_machines(cluster, problems)
     plan = Plan(left_out=_assign_intents(cluster, problems))
-    parts = taking_part(cluster)
-    present = [host for host in cluster.hosts.values() if host.in_limit and host.seen]
-    _fitness.check_fitness(cluster, {h.name: [part.needs(cluster, h) for part in parts] for h in present}, problems)
+    present = [host for host in cluster.machines.values() if host.in_limit and host.seen]
+    needs = {host.name: [part.needs(cluster, host) for part in working_on(cluster, host)] for host in present}
+    _fitness.check_fitness(cluster, needs, problems)
     if cluster.lead or not cluster.distribution:
-        for part in parts:
+        for part in taking_part(cluster):
             part.refuse(cluster, problems)
-    for host in (host for host in cluster.hosts.values() if host.seen):
-        certificates = (each for part in parts for each in part.certificates(cluster, host))
+    for host in (host for host in cluster.machines.values() if host.seen):
+        certificates = (each for part in working_on(cluster, host) for each in part.certificates(cluster, host))
         _expiry.warn_of_expiry(cluster, host, certificates, problems)
     if addons_only and not (cluster.lead and cluster.lead.member.serving):
         problems.error("No server's API answers, so no manifest can be applied. Run site.yml.")
@@ -95,9 +97,9 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
             _place_host(plan, cluster, host)
     plan.batch = _batch_size(cluster)
     if cluster.lead:
-        in_limit = [host for host in (cluster.lead, *cluster.hosts.values()) if host.in_limit]
+        in_limit = [host for host in (cluster.lead, *cluster.machines.values()) if host.in_limit]
         plan.conductor = in_limit[0].name
-        rolls = any(plan.hosts(wave) for wave in WAVES[1:])
+        rolls = any(plan.hosts(wave) for wave in WAVES[WAVES.index("first") :])
         waves = _api_steps.for_addons(cluster) if addons_only else _api_steps.by_wave(cluster, rolls=rolls)
         for wave, steps in waves.items():
             plan.add(wave, plan.conductor, steps)
@@ -105,10 +107,12 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
 
 
 def _assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
+    unlisted = [host for host in cluster.machines.values() if not host.role and host.in_limit]
+    for host in unlisted:
+        host.intent = "keep" if host.seen else ""
+    unknown = {host.name: host.unknown for host in unlisted if host.unknown}
     if not cluster.distribution:
-        for host in cluster.hosts.values():
-            host.intent = "keep" if host.seen else ""
-        return {host.name: host.unknown for host in cluster.hosts.values() if host.unknown}
+        return unknown
     asked_for_endpoint = cluster.vars["slipway_api_endpoint"] or _addresses.created_address(cluster)
     if not asked_for_endpoint and not cluster.lead:
         cluster.endpoint = None
@@ -116,7 +120,7 @@ def _assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     _addresses.choose_endpoint(cluster, problems)
     if cluster.lead:
         cluster.api_access = distribution_of(cluster).kubectl(cluster, cluster.lead)
-    return left_out
+    return {**left_out, **unknown}
 
 
 def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
@@ -134,7 +138,7 @@ def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
 
 
 def _renewals(cluster: Cluster, host: Host) -> list[Step]:
-    parts = taking_part(cluster) if host.intent == "keep" else []
+    parts = working_on(cluster, host) if host.intent == "keep" else []
     due = ((part, _expiry.due(cluster, host, part.certificates(cluster, host))) for part in parts)
     return [
         step for part, certificates in due if certificates for step in part.renewal_steps(cluster, host, certificates)
@@ -142,10 +146,16 @@ def _renewals(cluster: Cluster, host: Host) -> list[Step]:
 
 
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
-    by_role = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in taking_part(cluster)}
-    steps = [*_renewals(cluster, host), *(step for its_steps in by_role.values() for step in its_steps)]
+    parts = working_on(cluster, host)
+    pending = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in parts}
+    pending = {"renewals": _renewals(cluster, host), **pending}
+    apart = [step for its_steps in pending.values() for step in its_steps if step.wave]
+    for wave in WAVES:
+        plan.add(wave, host.name, [step for step in apart if step.wave == wave])
+    by_role = {role: [step for step in its_steps if not step.wave] for role, its_steps in pending.items()}
+    steps = [step for its_steps in by_role.values() for step in its_steps]
     staged = set(host.seen["staged"])
-    if not cluster.distribution:
+    if not host.role:
         early, late = steps, []
     elif host.intent == "keep":
         early, late = [step for step in steps if step.harmless], [step for step in steps if not step.harmless]
@@ -153,17 +163,19 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         # A new host is prepared up to the point where it becomes a node.
         count = sum(len(by_role[role]) for role in list(by_role)[: list(by_role).index(cluster.distribution)])
         early, late = steps[:count], steps[count:]
-    plan.artifacts[host.name] = [each for step in steps for each in step.artifacts if each.release not in staged]
+    plan.artifacts[host.name] = [
+        each for step in (*steps, *apart) for each in step.artifacts if each.release not in staged
+    ]
     plan.add("stage", host.name, early)
     if plan.artifacts[host.name]:
         plan.steps.setdefault("stage", {}).setdefault(host.name, [])
 
     wave = _wave_of(cluster, host, drains=any(step.drains for step in late))
     if wave in ("servers", "handovers") and any(step.restarts for step in late):
-        late = [*(step for part in taking_part(cluster) for step in part.before_restart(cluster, host)), *late]
+        late = [*(step for part in parts for step in part.before_restart(cluster, host)), *late]
     if wave == "handovers":
         late = [replace(step, after_joins=True) for step in late]
-    plan.add("last", host.name, [step for part in taking_part(cluster) for step in part.last_steps(cluster, host)])
+    plan.add("last", host.name, [step for part in parts for step in part.last_steps(cluster, host)])
     plan.add(wave, host.name, [step for step in late if not step.after_joins])
     plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:

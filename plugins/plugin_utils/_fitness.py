@@ -16,7 +16,7 @@ _CLOCK_TOLERANCE = 30
 
 
 def check_machines(cluster: Cluster, problems: Problems) -> None:
-    observed = [host for host in cluster.hosts.values() if host.seen]
+    observed = [host for host in cluster.machines.values() if host.seen]
     refuse_duplicates(
         observed, lambda host: [host.seen["instance"]], problems.error, "are one and the same machine. List it once."
     )
@@ -30,10 +30,11 @@ def check_machines(cluster: Cluster, problems: Problems) -> None:
 
 def check_fitness(cluster: Cluster, needs: dict[str, list[Needs]], problems: Problems) -> None:
     """A member is only warned, since a refusal would also block its repair."""
-    offsets = [host.seen["clock_offset"] for host in cluster.servers or cluster.hosts.values() if host.seen]
+    offsets = [host.seen["clock_offset"] for host in cluster.servers or cluster.machines.values() if host.seen]
     reference = statistics.median_low(offsets or [0])
+    machines = cluster.machines
     for name, its_needs in needs.items():
-        host = cluster.hosts[name]
+        host = machines[name]
         for check, message in _shortcomings(host, its_needs, reference):
             if check not in host.vars["slipway_skip_checks"]:
                 say = problems.warn if host.member.cluster else problems.error

@@ -14,7 +14,6 @@ MAX_NODES = 5000
 _SERVER_GROUPS = {"k3s": ("server", "servers", "master"), "kubeadm": ("kube_control_plane",)}
 _AGENT_GROUPS = {"k3s": ("agent", "agents", "node", "worker"), "kubeadm": ("kube_node", "kube_worker")}
 _PARENT_GROUPS = ("k3s_cluster", "k8s_cluster")
-_UNSUPPORTED_GROUPS = ("nfs", "image_registry")
 _ROLE_GROUPS = [name for table in (_SERVER_GROUPS, _AGENT_GROUPS) for names in table.values() for name in names]
 
 
@@ -97,5 +96,3 @@ class Groups:
                 "Remove the group to run etcd on the control planes.",
                 *self.members("etcd"),
             )
-        for group in filter(self.members, _UNSUPPORTED_GROUPS):
-            problems.warn(f"The group {group} is not supported yet, and is left alone.")

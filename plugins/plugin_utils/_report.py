@@ -37,6 +37,11 @@ def report(cluster: Cluster | None, problems: Problems) -> dict[str, Any]:
                 "node_ip": ",".join(host.node_ips) or None,
                 "config": redact_data(distribution.config(cluster, host)),
             }
+        result["groups"] = {
+            part.group: [host.name for host in cluster.in_group(part.group)]
+            for part in taking_part(cluster)
+            if part.group
+        }
         for part in taking_part(cluster):
             result.update(redact_data(part.report(cluster)))
     return {**result, "errors": problems.errors.lines(), "warnings": problems.warnings.lines()}
@@ -55,12 +60,12 @@ def headline(cluster: Cluster) -> str:
 
 
 def describe_plan(cluster: Cluster, plan: Plan) -> str:
-    lines = Messages()
+    lines, machines = Messages(), cluster.machines
     for wave in (wave for wave in (*WAVES[1:], "stage") if wave not in LEAD_WAVES):
         for name, steps in plan.steps.get(wave, {}).items():
-            host = cluster.hosts[name]
+            host = machines[name]
             reasons = listed((reason for step in steps for reason in step.reasons), 4)
-            if host.intent == "keep" and reasons:
+            if (host.intent == "keep" or any(step.wave for step in steps)) and reasons:
                 verb = "restart" if any(step.restarts for step in steps) else "change"
                 lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)
             elif host.intent != "keep" and wave != "stage":

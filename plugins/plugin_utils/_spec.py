@@ -76,13 +76,16 @@ class Membership:
 @dataclass(eq=False)
 class Host:
     name: str
-    # "server" or "agent"; empty for a role that runs alone.
+    # "server" or "agent"; empty for a host that is no node, and for a role that runs alone.
     role: str
     # Every variable of the roles in use, typed, with defaults. One that still needs facts has its default.
     vars: dict[str, Any]
     deferred: dict[str, str] = field(default_factory=dict)
     # Listed as a worker, if also as a server.
     worker: bool = False
+    # Which of the components' own groups it is in, such as `etcd`. A host may be in those alone, and be no node.
+    groups: frozenset[str] = frozenset()
+    is_node: bool = True
     in_limit: bool = True
     # ansible_host or the host's name, where that is an address.
     reached_at: str = ""
@@ -130,6 +133,7 @@ class Host:
 class Cluster:
     # Empty for a role that runs alone.
     distribution: str
+    # The nodes.
     hosts: dict[str, Host]
     # Use this for the variables that are the same for the whole cluster.
     vars: dict[str, Any]
@@ -139,6 +143,8 @@ class Cluster:
     search_path: tuple[str, ...] = ()
     # Whether this run renews the certificates that are due.
     renews: bool = False
+    # The hosts that serve the cluster without being nodes.
+    non_nodes: dict[str, Host] = field(default_factory=dict)
 
     # From the distribution. After Observe, a version that was not given is the one that runs.
     version: Version | None = None
@@ -166,6 +172,14 @@ class Cluster:
         return str(self.vars["slipway_cluster_name"])
 
     @property
+    def machines(self) -> dict[str, Host]:
+        """Every host, node or not."""
+        return {**self.hosts, **self.non_nodes}
+
+    def in_group(self, group: str) -> list[Host]:
+        return [host for host in self.machines.values() if group in host.groups]
+
+    @property
     def servers(self) -> list[Host]:
         return [host for host in self.hosts.values() if host.is_server]
 
@@ -186,7 +200,7 @@ class Cluster:
     @cached_property
     def node_subnets(self) -> list[str]:
         """Of the hosts that were observed. Only for steps: before them, addresses are not settled."""
-        links = ((host.link_of(ip), ip) for host in self.hosts.values() if host.seen for ip in host.node_ips)
+        links = ((host.link_of(ip), ip) for host in self.machines.values() if host.seen for ip in host.node_ips)
         return sorted({str(link[1] if link else ipaddress.ip_network(ip)) for link, ip in links})
 
     @property

@@ -38,7 +38,7 @@ def services(params: Mapping[str, Any]) -> list[Service]:
     )
     unit = "slipway-swapoff.service"
     swapoff = Service("swapoff", (File(f"{UNIT_DIR}/{unit}", _SWAPOFF_UNIT),), unit)
-    return [kernel, swapoff] if params["swap"] == "disable" else [kernel]
+    return [*([kernel] if modules or sysctls else []), *([swapoff] if params["swap"] == "disable" else [])]
 
 
 def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> dict[str, str]:

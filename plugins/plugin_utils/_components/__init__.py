@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .._component import Component, Distribution
-from .._spec import Cluster
+from .._spec import Cluster, Host
 from .addons import Addons
 from .containerd import Containerd
 from .crio import Crio
@@ -38,6 +38,10 @@ def of_roles(roles: Collection[str]) -> list[Component]:
 
 def taking_part(cluster: Cluster) -> list[Component]:
     return of_roles(cluster.roles)
+
+
+def working_on(cluster: Cluster, host: Host) -> list[Component]:
+    return [part for part in taking_part(cluster) if part.works_on(host)]
 
 
 def named(distribution: str) -> Distribution:

@@ -39,6 +39,10 @@ class Node(Component):
     def __init__(self, others: Sequence[Component]) -> None:
         self._others = others
 
+    def works_on(self, host: Host) -> bool:
+        """A host that is no node gets the packages and open ports that its programs need, and nothing else."""
+        return True
+
     def check(self, cluster: Cluster, problems: Problems) -> None:
         for host in cluster.hosts.values():
             for variable in ("node_packages", "node_kernel_modules"):
@@ -53,6 +57,8 @@ class Node(Component):
                     problems.error(f"node_open_ports has {word!r}. Write it as 443/tcp or 5000-5010/udp.", host.name)
 
     def needs(self, cluster: Cluster, host: Host) -> Needs:
+        if not host.is_node:
+            return Needs()
         sysctls = {
             "net.ipv4.ip_forward": "1",
             "net.bridge.bridge-nf-call-iptables": "1",
@@ -74,7 +80,8 @@ class Node(Component):
             sysctls={key: _sysctl_value(value) for key, value in host.vars["node_sysctls"].items()},
             public_ports=list(filter(None, map(_port, _words(host.vars["node_open_ports"])))),
         )
-        return [*(part.needs(cluster, host) for part in (self, *self._others) if part.role in cluster.roles), users]
+        parts = [part for part in (self, *self._others) if part.role in cluster.roles and part.works_on(host)]
+        return [*(part.needs(cluster, host) for part in parts), *([users] if host.is_node else [])]
 
     def _kernel_and_packages(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         needs = self._all_needs(cluster, host)
@@ -111,7 +118,7 @@ class Node(Component):
         link = host.link_of(host.node_ip) if host.node_ip else None
         args = {
             **self._kernel_and_packages(cluster, host),
-            "swap": host.vars["node_swap"],
+            "swap": host.vars["node_swap"] if host.is_node else "keep",
             "firewall_rules": self._firewall_rules(cluster, host),
             # Alone, the role does not know a cluster's ports, and so must not close them.
             "close_other_ports": bool(cluster.distribution),
@@ -120,6 +127,8 @@ class Node(Component):
             "timeout": host.vars["slipway_timeout"],
         }
         live = pending(args, host.seen["node"])
+        if not host.is_node:
+            return [Step("node_setup", args, live)]
         reasons = [*converging("", {}, host, services(args)).reasons, *live]
         harmless = all(reason.startswith("install ") for reason in reasons)
         unwanted = ("swapoff",) if args["swap"] == "keep" else ()

@@ -6,6 +6,7 @@
     __slipway_wave: "{{ __slipway_turn.wave }}"
     __slipway_tasks:
       stage: on_host.yml
+      services: on_host.yml
       first: on_host.yml
       network: on_lead.yml
       servers: roll.yml

@@ -18,11 +18,11 @@ UNREACHABLE = {"unknown": "It is unreachable."}
 
 
 def address_of(name):
-    """Servers are s1, s2 and so on; workers w1, w2."""
-    return f"192.0.2.{int(name[1:]) + (100 if name[0] == 'w' else 0)}"
+    """Servers are s1, s2 and so on; workers w1, w2; hosts that are no nodes have any other letter."""
+    return f"192.0.2.{int(name[1:]) + {'s': 0, 'w': 100}.get(name[0], 50)}"
 
 
-def cluster_of(names, problems, *, limit=None, host_vars=None, **variables):
+def cluster_of(names, problems, *, limit=None, host_vars=None, groups=None, **variables):
     roles = roles_for("kubeadm")
     options = declared(roles)
     given = {}
@@ -31,7 +31,7 @@ def cluster_of(names, problems, *, limit=None, host_vars=None, **variables):
         values.update((host_vars or {}).get(name, {}))
         given[name] = Given({key: normalise(value, options[key]) for key, value in values.items() if value is not None})
     layout = Roles("kubeadm", [name for name in names if name[0] == "s"], [name for name in names if name[0] == "w"])
-    return build_cluster(Inventory(layout, roles, given, limit or names), problems)
+    return build_cluster(Inventory(layout, roles, given, limit or names, groups=groups or {}), problems)
 
 
 def checked(names, **options):
