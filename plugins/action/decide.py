@@ -29,7 +29,7 @@ class ActionModule(ControllerAction):
         }
         _render_deferred(inventory, variables, facts, problems)
         cluster = build_cluster(inventory, problems)
-        cluster.renews = _run.get("purpose") == "renew"
+        cluster.renews = cluster.only_renews = _run.get("purpose") == "renew"
         take_observations(cluster, observations)
         if cluster.distribution:
             variables.lend_facts(facts if _manifests.has_templates(cluster) else {})

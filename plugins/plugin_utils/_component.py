@@ -148,7 +148,7 @@ class Component:
         return []
 
     def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
-        """On a member, when some of its `certificates` are due. They apply no other pending change."""
+        """On a member, in a run that renews, also with nothing `due`. They apply no other pending change."""
         return []
 
     def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import _addresses, _api_steps, _expiry, _fitness, _roster
+from . import _addresses, _api_steps, _expiry, _fitness, _renewal, _roster
 from ._check import check_cluster
 from ._component import Step
 from ._components import distribution_of, taking_part, working_on
@@ -76,6 +76,10 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     cluster.lead = next((host for host in cluster.servers if host.member.joined), None)
     check_cluster(cluster, problems)
     _fitness.check_machines(cluster, problems)
+    if cluster.only_renews:
+        _renewal.narrow_to_members(cluster, problems)
+        if problems.errors:
+            return Plan()
     plan = Plan(left_out=_assign_intents(cluster, problems))
     present = [host for host in cluster.machines.values() if host.in_limit and host.seen]
     needs = {host.name: [part.needs(cluster, host) for part in working_on(cluster, host)] for host in present}
@@ -100,10 +104,15 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
         in_limit = [host for host in (cluster.lead, *cluster.machines.values()) if host.in_limit]
         plan.conductor = in_limit[0].name
         rolls = any(plan.hosts(wave) for wave in WAVES[WAVES.index("first") :])
-        waves = _api_steps.for_addons(cluster) if addons_only else _api_steps.by_wave(cluster, rolls=rolls)
+        if cluster.only_renews:
+            renewed = {name for wave in WAVES for name in plan.hosts(wave)}
+            _renewal.refuse_a_silent_api(cluster, renewed, problems)
+            waves = _renewal.api_steps(cluster, renewed)
+        else:
+            waves = _api_steps.for_addons(cluster) if addons_only else _api_steps.by_wave(cluster, rolls=rolls)
         for wave, steps in waves.items():
             plan.add(wave, plan.conductor, steps)
-    return plan
+    return Plan() if problems.errors else plan
 
 
 def _assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
@@ -138,16 +147,15 @@ def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
 
 
 def _renewals(cluster: Cluster, host: Host) -> list[Step]:
-    parts = working_on(cluster, host) if host.intent == "keep" else []
+    parts = working_on(cluster, host) if cluster.renews and host.intent == "keep" else []
     due = ((part, _expiry.due(cluster, host, part.certificates(cluster, host))) for part in parts)
-    return [
-        step for part, certificates in due if certificates for step in part.renewal_steps(cluster, host, certificates)
-    ]
+    return [step for part, its_due in due for step in part.renewal_steps(cluster, host, its_due) if step.reasons]
 
 
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     parts = working_on(cluster, host)
-    pending = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in parts}
+    changing = [] if cluster.only_renews else parts
+    pending = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in changing}
     pending = {"renewals": _renewals(cluster, host), **pending}
     apart = [step for its_steps in pending.values() for step in its_steps if step.wave]
     for wave in WAVES:
@@ -175,7 +183,7 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         late = [*(step for part in parts for step in part.before_restart(cluster, host)), *late]
     if wave == "handovers":
         late = [replace(step, after_joins=True) for step in late]
-    plan.add("last", host.name, [step for part in parts for step in part.last_steps(cluster, host)])
+    plan.add("last", host.name, [step for part in changing for step in part.last_steps(cluster, host)])
     plan.add(wave, host.name, [step for step in late if not step.after_joins])
     plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:

@@ -52,7 +52,7 @@ def _expiry(certificate: x509.Certificate) -> datetime:
     return aware or certificate.not_valid_after.replace(tzinfo=timezone.utc)
 
 
-def _serves_as_well(kept: dict[str, Any], offered: dict[str, Any]) -> bool:
+def _serves_as_well(kept: dict[str, Any], offered: dict[str, Any], *, renewing: bool) -> bool:
     """Each server has an admin certificate of its own, and which server leads can differ from run to run."""
     try:
         old, new = (
@@ -62,7 +62,8 @@ def _serves_as_well(kept: dict[str, Any], offered: dict[str, Any]) -> bool:
     except (KeyError, ValueError):
         return False
     month = timedelta(days=30)
-    lasts = _expiry(old) > max(_expiry(new) - month, datetime.now(timezone.utc) + month)
+    enough = _expiry(new) if renewing else max(_expiry(new) - month, datetime.now(timezone.utc) + month)
+    lasts = _expiry(old) >= enough
     return lasts and "client-key-data" in kept and (old.issuer, old.subject) == (new.issuer, new.subject)
 
 
@@ -73,10 +74,12 @@ class Destination:
     path: Path
     context: str
     server: str
+    # Then any later certificate is taken, and not only a much later one.
+    renewing: bool = False
 
     @classmethod
     def of(cls, cluster: Cluster, source: str) -> Destination:
-        return cls(source, cluster.kubeconfig_path, cluster.name, cluster.api_url)
+        return cls(source, cluster.kubeconfig_path, cluster.name, cluster.api_url, cluster.renews)
 
     def save(self, admin_kubeconfig: bytes, *, check_mode: bool) -> bool:
         """Whether that changes anything."""
@@ -85,7 +88,8 @@ class Destination:
         before = _load(path)
         authority = (kubeconfig.cluster_named(before, self.context) or {}).get("certificate-authority-data")
         kept = kubeconfig.admin_of(before, self.context)
-        if authority == cluster.get("certificate-authority-data") and _serves_as_well(kept, user):
+        same_cluster = authority == cluster.get("certificate-authority-data")
+        if same_cluster and _serves_as_well(kept, user, renewing=self.renewing):
             user = kept
         after = kubeconfig.merged(before, self.context, cluster={**cluster, "server": self.server}, user=user)
         if after == before and path.stat().st_mode & 0o777 == 0o600:

@@ -141,8 +141,9 @@ class Cluster:
     roles: tuple[str, ...] = ()
     # Where a relative path of the user's is looked for.
     search_path: tuple[str, ...] = ()
-    # Whether this run renews the certificates that are due.
+    # Whether this run renews the certificates that are due, and whether that is all it does.
     renews: bool = False
+    only_renews: bool = False
     # The hosts that serve the cluster without being nodes.
     non_nodes: dict[str, Host] = field(default_factory=dict)
 

@@ -64,3 +64,11 @@ def test_another_servers_certificate_replaces_ours_only_if_it_is_better(tmp_path
     assert (
         yaml.safe_load(destination.path.read_text())["users"][0]["user"] == yaml.safe_load(new)["users"][0]["user"]
     ) == replaced
+
+
+@pytest.mark.parametrize(("kept", "replaced"), [(360, True), (370, False)])
+def test_a_renewal_takes_any_later_certificate(tmp_path, kept, replaced):
+    destination = Destination("", tmp_path / "config", "lab", "https://lab", renewing=True)
+    destination.save(admin_kubeconfig(kept), check_mode=False)
+    new = admin_kubeconfig(365)
+    assert [destination.save(new, check_mode=False) for _ in range(2)] == [replaced, False]
