@@ -47,10 +47,11 @@ docs: $(INSTALLED) ## Generate docs/reference
 unit: $(INSTALLED)
 	$(BIN)/pytest --quiet tests/unit
 
-integration: $(INSTALLED) ## Run the tests that start real programs on loopback
-	$(AS_ROOT) $(BIN)/pytest --quiet -p no:cacheprovider tests/integration
+integration: $(INSTALLED) ## Run the tests and scenarios that start real programs on loopback
+	nice $(AS_ROOT) $(BIN)/pytest --quiet -p no:cacheprovider tests/integration
+	nice $(LAB) scenarios --without-containers
 
-scenarios: $(INSTALLED)
+scenarios: $(INSTALLED) ## Run the scenarios that have containers
 	$(LAB) scenarios
 
 scenario: $(INSTALLED) ## Run one Molecule scenario: NAME=kubeadm [ACTION=converge|verify|destroy]

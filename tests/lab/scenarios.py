@@ -25,16 +25,26 @@ def layout_of(scenario: Path) -> Layout:
     return Layout.read(path) if path.exists() else Layout([])
 
 
+def has_nodes(name: str) -> bool:
+    return bool(layout_of(SCENARIOS / name).nodes)
+
+
+def run_scenarios(*, with_nodes: bool) -> None:
+    names = [name for name in scenario_names() if has_nodes(name) == with_nodes]
+    if failed := [name for name in names if not run_scenario(name)]:
+        raise LabError(f"these scenarios failed: {', '.join(failed)}")
+
+
 def run_scenario(name: str, action: str = "test", *arguments: str) -> bool:
     """Run a Molecule action in the scenario's own lab. Only `test` and `destroy` take the lab down afterwards."""
     if name not in scenario_names():
         raise LabError(f"no scenario is called {name!r}; there are: {', '.join(scenario_names())}")
     if not any((SCENARIOS / name / "tests").rglob("test_*.py")):
         raise LabError(f"scenario {name} has no tests/test_*.py, and Molecule would pass it")
-    lab, has_nodes = Lab(name), bool(layout_of(SCENARIOS / name).nodes)
-    if has_nodes:
+    lab = Lab(name)
+    if has_nodes(name):
         fetch_supplies()
-    with locked("containers" if has_nodes else f"scenario-{name}"):
+    with locked("containers" if has_nodes(name) else f"scenario-{name}"):
         started = time.monotonic()
         if action == "test":
             lab.down()
