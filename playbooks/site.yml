@@ -12,6 +12,22 @@
         name: slipway.k8s.preflight
         tasks_from: decide.yml
 
+- name: Run the user's tasks before the install
+  hosts: "{{ query('slipway.k8s.plan', 'pre_install') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: pre_install
+  tasks:
+    - name: Run each host's hook
+      block:
+        - name: Run the hook
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: hook.yml
+      rescue:
+        - name: Note this host's failure
+          slipway.k8s.note_failure:
+
 - name: Stage
   hosts: "{{ query('slipway.k8s.plan', 'stage') or '!all' }}"
   gather_facts: false
@@ -176,6 +192,22 @@
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
         tasks_from: finish.yml
+
+- name: Run the user's tasks after the install
+  hosts: "{{ query('slipway.k8s.plan', 'post_install') or '!all' }}"
+  gather_facts: false
+  vars:
+    __slipway_wave: post_install
+  tasks:
+    - name: Run each host's hook
+      block:
+        - name: Run the hook
+          ansible.builtin.import_role:
+            name: slipway.k8s.cluster
+            tasks_from: hook.yml
+      rescue:
+        - name: Note this host's failure
+          slipway.k8s.note_failure:
 
 - name: Sum up
   hosts: "{{ query('slipway.k8s.plan', 'summary') or '!all' }}"

@@ -29,6 +29,8 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)
+        elif purpose == "add" and not problems.errors:
+            problems.error("The inventory has only OpenShift clusters. site.yml changes their number of workers.")
         openshift = ocp_checks.check_hosts(variables, self._openshift_hosts(task_vars, purpose), problems)
         variables.report_misspellings(problems)
         variables.report_unread_directories(problems)

@@ -11,6 +11,7 @@ from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._check import Inventory, build_cluster, declared
 from ..plugin_utils._components import taking_part
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
+from ..plugin_utils._hooks import AROUND_INSTALL
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
@@ -30,6 +31,7 @@ class ActionModule(ControllerAction):
         _render_deferred(inventory, variables, facts, problems)
         cluster = build_cluster(inventory, problems)
         cluster.renews = cluster.only_renews = _run.get("purpose") == "renew"
+        cluster.grows = _run.get("purpose") == "add"
         take_observations(cluster, observations)
         if cluster.distribution:
             variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
@@ -79,7 +81,12 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
     for name, reason in plan.left_out.items():
         _run.put("failed", reason, name)
     _run.put("cache", cluster.cache)
-    _run.put("plan", list(plan.turns()), "turns")
+    for occasion, files_by_host in plan.hooks.items():
+        _run.put("hosts", list(files_by_host), occasion)
+        for name, paths in files_by_host.items():
+            _run.put(f"hooks {occasion}", paths, name)
+    before, after = ([(each, list(plan.hooks[each]))] if each in plan.hooks else [] for each in AROUND_INSTALL)
+    _run.put("plan", [*before, *plan.turns(), *after], "turns")
     _run.put("plan", plan.batch, "batch")
     if cluster.lead:
         _run.put("plan", cluster.lead.name, "lead")

@@ -18,7 +18,7 @@ class ActionModule(ControllerAction):
         host = task_vars["inventory_hostname"]
         if reason := _run.get("failed", host):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
-        if host in _run.hosts("finish") and _run.get("purpose") == "run":
+        if host in _run.hosts("finish") and _run.get("purpose") in ("run", "add"):
             say(self._summary())
             settled = {*_run.everything("done workers"), *_run.hosts("failed")}
             if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
@@ -31,7 +31,8 @@ class ActionModule(ControllerAction):
             return f"{headline}: nothing was changed. Run without --check to carry out the plan."
         state = "Ready" if has_cni else "registered, and will be Ready once you add a CNI"
         limited = _run.get("hosts", "other_servers") or _run.get("hosts", "other_workers")
-        which = "node" + " within the limit" * bool(limited) + " but those named below" * bool(_run.hosts("failed"))
+        which = "new node" if _run.get("purpose") == "add" else "node" + " within the limit" * bool(limited)
+        which += " but those named below" * bool(_run.hosts("failed"))
         destination = _run.get("plan", "kubeconfig")
         return (
             f"{headline} answers at {destination.server}. Every {which} is {state}. Next:\n"

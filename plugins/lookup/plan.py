@@ -12,6 +12,7 @@ options:
   _terms:
     description:
       - A wave or a group of hosts; V(lead), V(batch) or V(turns); or V(witnesses) followed by a server and a wave.
+      - Or V(hooks), followed by an occasion and a host.
     type: list
     elements: str
     required: true
@@ -41,6 +42,8 @@ class LookupModule(LookupBase):
         topic = str(terms[0])
         if topic == "witnesses":
             return _run.witnesses(str(terms[1]), str(terms[2]))
+        if topic == "hooks":
+            return list(_run.get(f"hooks {terms[1]}", str(terms[2]), []))
         if topic == "turns":
             return [{"wave": wave, "hosts": hosts} for wave, hosts in _run.get("plan", topic, [])]
         if topic in ("lead", "batch"):

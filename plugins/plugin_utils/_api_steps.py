@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..module_utils._kube.api import Object
 from ..module_utils._kube.marks import node_patch
+from . import _growth
 from ._component import ApiWave, ForSurvivors, Step, api_step
 from ._components import distribution_of, of_roles, taking_part
 from ._marks import user_labels
@@ -56,13 +57,14 @@ def for_addons(cluster: Cluster) -> dict[ApiWave, list[Step]]:
 def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
     """`rolls` says whether any node will start or restart, and so wait to be Ready."""
     parts = taking_part(cluster)
-    hosts = [host for host in cluster.hosts.values() if host.intent]
+    hosts = [host for host in cluster.hosts.values() if host.intent and _growth.is_awaited(cluster, host)]
 
     def from_parts(wave: ApiWave) -> list[Step]:
-        return [step for part in parts for step in part.api_steps(cluster, wave) if step.reasons]
+        return _growth.required(cluster, (step for part in parts for step in part.api_steps(cluster, wave)))
 
-    network = [item for part in parts for item in part.objects(cluster, network=True)]
-    addons = [item for part in parts for item in part.objects(cluster, network=False)]
+    appliers = [] if cluster.grows else parts
+    network = [item for part in appliers for item in part.objects(cluster, network=True)]
+    addons = [item for part in appliers for item in part.objects(cluster, network=False)]
     stale = [host.node_name for host in hosts if host.intent == "replace"]
     stubs = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}} for name in stale]
     # A run that was cut off after a restart leaves our cordon with nothing else to do.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _addresses
+from . import _addresses, _growth, _hooks
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
 from ._marks import check_marks
@@ -25,6 +25,7 @@ _CLUSTER_WIDE = (
     "slipway_report",
     "slipway_confirm",
     "slipway_batch",
+    "add_nodes",
     "slipway_certs_days",
     "slipway_certs_renew_all",
 )
@@ -105,7 +106,9 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
                 f"{len(cluster.servers)} servers survive no more failures than {len(cluster.servers) - 1}. "
                 "Use an odd number."
             )
+        _growth.check(cluster, problems)
     _check_settings(cluster.vars, problems)
+    _hooks.check(cluster, problems)
     for host in cluster.machines.values():
         _check_host_settings(host, problems)
         check_marks(host, problems)

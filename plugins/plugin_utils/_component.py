@@ -47,6 +47,8 @@ class Step:
     harmless: bool = False
     # On a joining server: a restart that waits until the other servers have joined, and then passes the gate.
     after_joins: bool = False
+    # Newcomers require it, so add_nodes.yml takes it too: on a host that is not new, or through the API.
+    for_newcomers: bool = False
     # A wave of its own, whatever else the host does and whether or not it is a node.
     wave: str = ""
     artifacts: Sequence[Artifact] = ()

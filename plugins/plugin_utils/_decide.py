@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import _addresses, _api_steps, _expiry, _fitness, _renewal, _roster
+from . import _addresses, _api_steps, _expiry, _fitness, _growth, _hooks, _renewal, _roster
 from ._check import check_cluster
 from ._component import Step
 from ._components import distribution_of, taking_part, working_on
@@ -42,6 +42,8 @@ class Plan:
     artifacts: dict[str, list[Artifact]] = field(default_factory=dict)
     # Hosts that cannot be worked on, and why. The run goes on without them, and fails at its end.
     left_out: dict[str, str] = field(default_factory=dict)
+    # The user's task files, by occasion, then by host.
+    hooks: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     # The host of the play from which the lead's steps are delegated, since the lead may be outside --limit.
     conductor: str = ""
     batch: int = 1
@@ -74,6 +76,8 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     """The plan is empty if there are errors."""
     # Only so that the endpoint in use is read from a member. The roster chooses the true lead.
     cluster.lead = next((host for host in cluster.servers if host.member.joined), None)
+    if cluster.grows:
+        _growth.narrow(cluster, problems)
     check_cluster(cluster, problems)
     _fitness.check_machines(cluster, problems)
     if cluster.only_renews:
@@ -81,6 +85,9 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
         if problems.errors:
             return Plan()
     plan = Plan(left_out=_assign_intents(cluster, problems))
+    if cluster.grows:
+        _growth.refuse(cluster, problems)
+        plan.left_out = _growth.missed(cluster, plan.left_out)
     present = [host for host in cluster.machines.values() if host.in_limit and host.seen]
     needs = {host.name: [part.needs(cluster, host) for part in working_on(cluster, host)] for host in present}
     _fitness.check_fitness(cluster, needs, problems)
@@ -99,6 +106,7 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     for host in sorted(present, key=lambda host: host.member.serving):
         if host.intent and not addons_only:
             _place_host(plan, cluster, host)
+    plan.hooks = _hooks.schedule(cluster, plan.steps) if cluster.distribution else {}
     plan.batch = _batch_size(cluster)
     if cluster.lead:
         in_limit = [host for host in (cluster.lead, *cluster.machines.values()) if host.in_limit]
@@ -155,7 +163,7 @@ def _renewals(cluster: Cluster, host: Host) -> list[Step]:
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     parts = working_on(cluster, host)
     changing = [] if cluster.only_renews else parts
-    pending = {part.role: [step for step in part.steps(cluster, host) if step.reasons] for part in changing}
+    pending = {part.role: _growth.required(cluster, part.steps(cluster, host), host) for part in changing}
     pending = {"renewals": _renewals(cluster, host), **pending}
     apart = [step for its_steps in pending.values() for step in its_steps if step.wave]
     for wave in WAVES:
@@ -183,7 +191,8 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         late = [*(step for part in parts for step in part.before_restart(cluster, host)), *late]
     if wave == "handovers":
         late = [replace(step, after_joins=True) for step in late]
-    plan.add("last", host.name, [step for part in changing for step in part.last_steps(cluster, host)])
+    last = (step for part in changing for step in part.last_steps(cluster, host))
+    plan.add("last", host.name, _growth.required(cluster, last, host))
     plan.add(wave, host.name, [step for step in late if not step.after_joins])
     plan.add("handovers", host.name, [step for step in late if step.after_joins])
     if wave in ("servers", "workers") and late:

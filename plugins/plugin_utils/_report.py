@@ -72,6 +72,8 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
                 joining = f"join as {'a server' if host.is_server else 'a worker'}"
                 what = {"found": "found the cluster", "replace": f"{joining}, in place of its former self"}
                 lines.add(what.get(host.intent, joining), name)
+    for occasion, by_host in plan.hooks.items():
+        lines.add(f"run slipway_hook_{occasion.split()[0]}", *by_host)
     for name, reason in plan.left_out.items():
         lines.add(f"left out: {reason.splitlines()[0]}", name)
     title = f"Plan for {headline(cluster)}:" if cluster.distribution else "Plan:"

@@ -24,6 +24,11 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
         cluster.lead = min(members, key=lambda host: (not host.member.serving, not host.in_limit))
         if not (cluster.lead.member.serving or cluster.lead.in_limit):
             problems.error("no server's API answers, and these are outside --limit. Run without it.", cluster.lead.name)
+    elif cluster.grows:
+        problems.error(
+            "No server that could be observed is a member of a cluster, and add_nodes.yml founds none. "
+            "List the cluster's servers, or build a new one with site.yml."
+        )
     else:
         cluster.lead = _founder(cluster, problems)
     if cluster.lead is None:
@@ -51,7 +56,7 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     joining = [host for host in cluster.servers if host.intent in ("join", "replace")]
     views = etcd_views(cluster)
     # A member that is only stopped is started first, and the gate asks again before each join.
-    reviving = any(host.intent == "keep" and not host.member.serving for host in members)
+    reviving = not cluster.grows and any(host.intent == "keep" and not host.member.serving for host in members)
     newcomers = {address for host in joining for address in cluster.addresses_of(host)}
     if joining and views and not reviving and (refusal := may_join(newcomers, views).refusal):
         problems.error(f"cannot join: {refusal}", *(host.name for host in joining))

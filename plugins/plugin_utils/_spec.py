@@ -105,6 +105,13 @@ class Host:
         return self.role == "server"
 
     @property
+    def is_new(self) -> bool:
+        """After Decide: this run makes it a node or, if it is none, gives it its first service."""
+        if self.is_node:
+            return self.intent in ("found", "join", "replace")
+        return bool(self.intent) and not self.seen["services"]
+
+    @property
     def node_ip(self) -> str:
         return self.node_ips[0] if self.node_ips else ""
 
@@ -144,6 +151,8 @@ class Cluster:
     # Whether this run renews the certificates that are due, and whether that is all it does.
     renews: bool = False
     only_renews: bool = False
+    # Whether this run only adds hosts.
+    grows: bool = False
     # The hosts that serve the cluster without being nodes.
     non_nodes: dict[str, Host] = field(default_factory=dict)
 
@@ -177,6 +186,15 @@ class Cluster:
         """Every host, node or not."""
         return {**self.hosts, **self.non_nodes}
 
+    @cached_property
+    def named_to_add(self) -> frozenset[str]:
+        """In lower case."""
+        return frozenset(" ".join(self.vars["add_nodes"]).lower().split())
+
+    def adds(self, host: Host) -> bool:
+        """Whether this run may add the host to the cluster, or to one of its groups."""
+        return host.in_limit and (not (self.grows and self.named_to_add) or host.name.lower() in self.named_to_add)
+
     def in_group(self, group: str) -> list[Host]:
         return [host for host in self.machines.values() if group in host.groups]
 
@@ -203,6 +221,11 @@ class Cluster:
         """Of the hosts that were observed. Only for steps: before them, addresses are not settled."""
         links = ((host.link_of(ip), ip) for host in self.machines.values() if host.seen for ip in host.node_ips)
         return sorted({str(link[1] if link else ipaddress.ip_network(ip)) for link, ip in links})
+
+    @cached_property
+    def new_addresses(self) -> list[str]:
+        """Of the hosts that are new. Likewise only for steps."""
+        return [address for host in self.machines.values() if host.is_new for address in host.node_ips]
 
     @property
     def has_metallb(self) -> bool:

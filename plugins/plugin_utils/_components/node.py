@@ -33,6 +33,11 @@ def _port(text: str) -> str | None:
     return f"{'-'.join(filter(None, found.group(1, 2)))}/{found[3] or 'tcp'}"
 
 
+def _holds_a_newcomer(cluster: Cluster, source: str) -> bool:
+    network = ipaddress.ip_network(source)
+    return any(ipaddress.ip_address(ip) in network for ip in cluster.new_addresses)
+
+
 class Node(Component):
     role = "node"
 
@@ -114,6 +119,21 @@ class Node(Component):
             *({"port": "", "source": str(network)} for network in trusted),
         ]
 
+    def _making_room(self, cluster: Cluster, host: Host, args: dict[str, Any]) -> Step:
+        """Of all that `args` asks, only the way in for newcomers, and what a group that the host enters needs."""
+        entered = [part for part in self._others if part.group in host.groups and cluster.adds(host)]
+        needs = [part.needs(cluster, host) for part in entered]
+        ports = {port for need in needs for port in (*need.public_ports, *need.peer_ports)}
+        rules = [
+            rule
+            for rule in args["firewall_rules"] or ()
+            if rule["port"] in ports or (rule["source"] and _holds_a_newcomer(cluster, rule["source"]))
+        ]
+        packages = sorted({name for need in needs for name in need.packages})
+        args = {**args, "packages": packages, "modules": [], "sysctls": {}, "swap": "keep"}
+        args.update(firewall_rules=rules, close_other_ports=False)
+        return Step("node_setup", args, pending(args, host.seen["node"]), harmless=True, for_newcomers=True)
+
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         link = host.link_of(host.node_ip) if host.node_ip else None
         args = {
@@ -126,6 +146,8 @@ class Node(Component):
             "environment": proxy_environment(cluster, host),
             "timeout": host.vars["slipway_timeout"],
         }
+        if cluster.grows and not host.is_new:
+            return [self._making_room(cluster, host, args)]
         live = pending(args, host.seen["node"])
         if not host.is_node:
             return [Step("node_setup", args, live)]

@@ -1,6 +1,19 @@
 ---
+# A member's restart comes this way too, when it had to wait for the joins.
+- name: Run the user's tasks before the restart
+  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
+  loop: "{{ query('slipway.k8s.plan', 'hooks', 'pre_restart ' ~ __slipway_wave, inventory_hostname) }}"
+  loop_control:
+    loop_var: __slipway_hook
+
 - name: Pass the gate
   ansible.builtin.import_tasks: gate.yml
 
 - name: Join
   ansible.builtin.import_tasks: on_host.yml
+
+- name: Run the user's tasks after the restart
+  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
+  loop: "{{ query('slipway.k8s.plan', 'hooks', 'post_restart ' ~ __slipway_wave, inventory_hostname) }}"
+  loop_control:
+    loop_var: __slipway_hook

@@ -1,8 +1,16 @@
 ---
 # The one way in which a member is restarted. Each module verifies its own change, and undoes it if that fails.
-- name: Pass the gate before the drain too, so that a refusal moves no pod
+- name: Pass the gate before the hook and the drain too, so that a refusal moves no pod
   ansible.builtin.include_tasks: gate.yml
-  when: __slipway_wave == 'servers' and inventory_hostname in query('slipway.k8s.plan', 'drain')
+  when:
+    - __slipway_wave == 'servers'
+    - inventory_hostname in query('slipway.k8s.plan', 'drain') + query('slipway.k8s.plan', 'pre_restart servers')
+
+- name: Run the user's tasks before the restart
+  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
+  loop: "{{ query('slipway.k8s.plan', 'hooks', 'pre_restart ' ~ __slipway_wave, inventory_hostname) }}"
+  loop_control:
+    loop_var: __slipway_hook
 
 - name: Drain the node, if the change needs it
   slipway.k8s.run_steps:
@@ -22,3 +30,9 @@
     wave: uncordon
   delegate_to: "{{ lookup('slipway.k8s.plan', 'lead') }}"
   become: true
+
+- name: Run the user's tasks after the restart
+  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
+  loop: "{{ query('slipway.k8s.plan', 'hooks', 'post_restart ' ~ __slipway_wave, inventory_hostname) }}"
+  loop_control:
+    loop_var: __slipway_hook

@@ -5,6 +5,7 @@
   vars:
     __slipway_wave: "{{ __slipway_turn.wave }}"
     __slipway_tasks:
+      pre_install: hook.yml
       stage: on_host.yml
       services: on_host.yml
       first: on_host.yml
@@ -17,3 +18,4 @@
       workers: roll.yml
       last: on_host.yml
       finish: finish.yml
+      post_install: hook.yml

@@ -5,6 +5,11 @@ slipway_api_vip_check_unused: true
 slipway_node_labels: {}
 slipway_node_taints: []
 slipway_replace_stale_node: false
+add_nodes: []
+slipway_hook_pre_install: []
+slipway_hook_post_install: []
+slipway_hook_pre_restart: []
+slipway_hook_post_restart: []
 slipway_artifacts: ~/.cache/slipway
 slipway_offline: false
 slipway_checksums: {}

@@ -61,6 +61,31 @@ argument_specs:
         description: Lets a wiped host join under the name of a Node that the cluster still has, by deleting that Node.
         type: bool
         default: false
+      add_nodes:
+        description: The hosts that C(add_nodes.yml) adds. If empty, all that are not yet in the cluster.
+        type: list
+        elements: str
+        default: []
+      slipway_hook_pre_install:
+        description: For each host, task files to run on it while it is new, before anything is installed.
+        type: list
+        elements: str
+        default: []
+      slipway_hook_post_install:
+        description: For each host, task files to run on it at the end of the run that installs it.
+        type: list
+        elements: str
+        default: []
+      slipway_hook_pre_restart:
+        description: For each host, task files to run on it before its node is drained or restarted.
+        type: list
+        elements: str
+        default: []
+      slipway_hook_post_restart:
+        description: For each host, task files to run on it once its node is back.
+        type: list
+        elements: str
+        default: []
       slipway_kubeconfig:
         description:
           - The kubeconfig on the controller. Its other contexts are kept. By default C(~/.kube/CLUSTER_NAME.yaml).

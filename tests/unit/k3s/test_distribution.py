@@ -37,7 +37,7 @@ def empty(name):
 
 
 class Run:
-    def __init__(self, seen, limit=None, host_vars=None, **variables):
+    def __init__(self, seen, limit=None, host_vars=None, grows=False, **variables):
         problems = Problems()
         groups = {
             "server": [name for name in seen if name[0] == "s"],
@@ -46,6 +46,7 @@ class Run:
         given = {name: Given({**variables, **(host_vars or {}).get(name, {})}) for name in seen}
         layout = Groups({**groups, "all": list(seen)}).roles(None, problems)
         self.cluster = build_cluster(Inventory(layout, roles_for("k3s"), given, limit or list(seen)), problems)
+        self.cluster.grows = grows
         take_observations(self.cluster, {name: {"seen": one} for name, one in seen.items()})
         self.plan = decide(self.cluster, problems)
         self.errors = "\n".join(problems.errors.lines())

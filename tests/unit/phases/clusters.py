@@ -14,6 +14,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Probl
 from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 ENDPOINT = "192.0.2.200"
+SEARCH_PATH = ()
 UNREACHABLE = {"unknown": "It is unreachable."}
 
 
@@ -31,7 +32,7 @@ def cluster_of(names, problems, *, limit=None, host_vars=None, groups=None, **va
         values.update((host_vars or {}).get(name, {}))
         given[name] = Given({key: normalise(value, options[key]) for key, value in values.items() if value is not None})
     layout = Roles("kubeadm", [name for name in names if name[0] == "s"], [name for name in names if name[0] == "w"])
-    return build_cluster(Inventory(layout, roles, given, limit or names, groups=groups or {}), problems)
+    return build_cluster(Inventory(layout, roles, given, limit or names, SEARCH_PATH, groups=groups or {}), problems)
 
 
 def checked(names, **options):
@@ -89,10 +90,11 @@ def member(name, *, of="ours", voters=("s1",), nodes=(), up=True, version="v1.34
     return observation
 
 
-def decided(observations, **options):
+def decided(observations, *, grows=False, **options):
     """The cluster, the plan, and all errors as one text."""
     problems = Problems()
     cluster = cluster_of(list(observations), problems, **options)
+    cluster.grows = grows
     take_observations(cluster, observations)
     plan = decide(cluster, problems)
     return cluster, plan, "\n".join(problems.errors.lines())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ....module_utils._k3s.config import release_version, setting
@@ -149,13 +150,10 @@ class K3s(Distribution):
             for name in names
         ]
         wanted = any(steps.lacks_token(cluster, host) for host in hosts)
+        forget = api_step(cluster, "kube_objects", "delete stale node passwords", objects=stale, state="absent")
         return [
-            *(
-                [api_step(cluster, "kube_objects", "delete stale node passwords", objects=stale, state="absent")]
-                if stale
-                else []
-            ),
-            Step("k3s_token_info", {}, ["read the tokens"] if wanted else []),
+            *([replace(forget, for_newcomers=True)] if stale else []),
+            Step("k3s_token_info", {}, ["read the tokens"] if wanted else [], for_newcomers=True),
         ]
 
     def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:

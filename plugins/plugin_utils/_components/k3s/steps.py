@@ -141,7 +141,9 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         also=[] if host.intent == "keep" else ["k3s: first start"],
         drains=upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False),
     )
-    step = replace(step, reasons=[*step.reasons, *_housekeeping(cluster, host)])
+    # SQLite takes no second server.
+    makes_room = member_of(host).get("datastore") == "sqlite" and any(server.is_new for server in cluster.servers)
+    step = replace(step, reasons=[*step.reasons, *_housekeeping(cluster, host)], for_newcomers=makes_room)
     if not _is_second_of_several(cluster, host):
         return [step]
     # Between two voters its one restart would cost the quorum, so that waits for the third.

@@ -139,6 +139,11 @@ class Kubeadm(Distribution):
             problems.error(
                 "No server's API answers, and an upgrade needs one. Run once with kubeadm_version as it was."
             )
+        if cluster.grows and cluster.lead and cluster.lead.member.endpoint != cluster.endpoint:
+            problems.error(
+                f"New nodes would look for the API at {cluster.api_url}, but the cluster has not moved there yet. "
+                "Run site.yml, which moves it and adds them."
+            )
         for host in cluster.hosts.values():
             if host.intent:
                 _refuse_unfit_kubelet(cluster, host, problems)

@@ -99,7 +99,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     wiped = [host for host in joining if host.is_server and host.intent == "replace"]
     applied = lead.seen["kubeadm"].get("applied", {})
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
-    publish = lead.intent != "found" and any(host.intent for host in cluster.servers)
+    publish = lead.intent != "found" and not cluster.grows and any(host.intent for host in cluster.servers)
     outdated = [part for part, digest in wanted.digests(**config).items() if publish and applied.get(part) != digest]
     args = {
         **(config if publish else {}),
@@ -111,4 +111,4 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
         "timeout": cluster.vars["slipway_timeout"],
     }
     reasons = [*(f"publish the {part} settings" for part in outdated), *(["make a join token"] if joining else [])]
-    return Step("kubeadm_cluster", args, reasons)
+    return Step("kubeadm_cluster", args, reasons, for_newcomers=True)

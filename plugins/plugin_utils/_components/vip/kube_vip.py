@@ -13,7 +13,7 @@ from ....module_utils._vip import kube_vip
 from ....module_utils._vip.claims import Claim
 from ... import _components
 from ..._addresses import as_address, created_address
-from ..._component import Step, converging
+from ..._component import ApiWave, Step, api_step, converging
 from ..._problems import Problems
 from ..._spec import Cluster, Host, Version
 from ..._versions import parse_version
@@ -78,6 +78,12 @@ class KubeVip(Provider):
                     "kube_vip_env.svc_enable and k3s's servicelb would both own LoadBalancer Services. "
                     "Add servicelb to disable in k3s_server_config, or remove svc_enable."
                 )
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        super().refuse(cluster, problems)
+        observed = [host for host in cluster.servers if host.seen and cluster.grows and self.is_chosen(cluster)]
+        if any(host.is_new for host in observed) and any(self._superseded(cluster, host) for host in observed):
+            problems.error("The new servers' interfaces make every server need another kube-vip. Run site.yml.")
 
     def claim(self, cluster: Cluster, host: Host) -> Claim:
         address = created_address(cluster)
@@ -169,6 +175,16 @@ class KubeVip(Provider):
             node, router_id = (None, None) if shared else (_node_name(host), _router_id(host))
             objects += manifests.daemon_set(settings, self.claim(cluster, host), node=node, router_id=router_id)
         return objects
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        """add_nodes.yml applies no `objects`, but a new server may need a DaemonSet of its own."""
+        claimed = {each["workload"] for host in cluster.servers for each in claims_of(host, self.role)}
+        joining = [host for host in cluster.servers if host.is_new and cluster.grows and self.is_chosen(cluster)]
+        if wave != "network" or all(self.claim(cluster, host)["workload"] in claimed for host in joining):
+            return super().api_steps(cluster, wave)
+        objects = [item for item in self.objects(cluster, network=True) if item["metadata"]["name"] not in claimed]
+        step = api_step(cluster, "kube_objects", "apply kube-vip for the new servers", objects=objects)
+        return [replace(step, for_newcomers=True)] if objects else []
 
     def _settings(self, cluster: Cluster) -> manifests.Settings:
         variables = cluster.vars

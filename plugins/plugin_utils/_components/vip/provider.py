@@ -71,6 +71,9 @@ class Provider(Component, abc.ABC):
         observed = [host for host in servers_of(cluster) if host.seen]
         if self.is_chosen(cluster):
             _refuse_strangers(cluster, observed, problems)
+            held = {claim["address"] for host in observed for claim in claims_of(host, self.role)}
+            if cluster.grows and created_address(cluster) not in held:
+                problems.error(f"No server holds slipway_api_vip through {self.role} yet. Run site.yml, which adds it.")
             for host in observed if not self.is_routed(cluster) else ():
                 _check_link(cluster, host, problems)
         earlier = {claim["address"] for host in observed for claim in self._earlier(cluster, host)}

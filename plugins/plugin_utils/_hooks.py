@@ -1,0 +1,80 @@
+"""The user's own task files: which host runs which, and when."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from ..module_utils._host.errors import SlipwayError
+from ._component import Step
+from ._problems import Problems
+from ._spec import Cluster, Host
+
+# These two are plays of their own. The other two run inside a host's turn.
+AROUND_INSTALL = ("pre_install", "post_install")
+_AROUND_RESTART = ("pre_restart", "post_restart")
+_RESTARTING_WAVES = ("servers", "handovers", "workers")
+
+
+def _entries(host: Host, moment: str) -> list[str]:
+    return list(host.vars[f"slipway_hook_{moment}"])
+
+
+def _locate(cluster: Cluster, entry: str) -> Path:
+    candidates = [Path(place, Path(entry).expanduser()) for place in cluster.search_path]
+    if path := next(filter(Path.is_file, candidates), None):
+        return path.absolute()
+    raise SlipwayError(f"there is no such file in {', '.join(dict.fromkeys(str(c.parent) for c in candidates))}.")
+
+
+def _require_tasks(text: str) -> None:
+    """By its shape alone, so that Ansible's own tags, such as !vault, need no meaning here."""
+    try:
+        tasks = yaml.compose(text, yaml.CSafeLoader)
+    except yaml.MarkedYAMLError as error:
+        # Not the error's own text, which quotes the line: it may hold a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise SlipwayError(f"line {line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise SlipwayError("it is not UTF-8 text.") from error
+    if not (isinstance(tasks, yaml.SequenceNode) and all(isinstance(task, yaml.MappingNode) for task in tasks.value)):
+        raise SlipwayError("it is not a list of tasks. Begin each with `- name:`.")
+    if any(
+        str(key.value).rpartition(".")[2] in ("hosts", "import_playbook") for t in tasks.value for key, _ in t.value
+    ):
+        raise SlipwayError("it is a playbook. Give a file that holds only the tasks.")
+
+
+def check(cluster: Cluster, problems: Problems) -> None:
+    users: dict[tuple[str, str], list[str]] = {}
+    for host in cluster.machines.values():
+        for moment in (*AROUND_INSTALL, *_AROUND_RESTART):
+            for entry in _entries(host, moment):
+                users.setdefault((moment, entry), []).append(host.name)
+    for (moment, entry), hosts in users.items():
+        try:
+            text = _locate(cluster, entry).read_text(encoding="utf-8-sig", errors="replace")
+            if not text.startswith("$ANSIBLE_VAULT"):
+                _require_tasks(text)
+        except (SlipwayError, OSError) as error:
+            problems.error(f"slipway_hook_{moment}, {entry}: {error}", *hosts)
+
+
+def _occasions(host: Host, steps: Mapping[str, Mapping[str, Sequence[Step]]]) -> Iterator[tuple[str, str]]:
+    if host.is_new and any(host.name in by_host for by_host in steps.values()):
+        yield from ((moment, moment) for moment in AROUND_INSTALL)
+    for wave in _RESTARTING_WAVES if not host.is_new else ():
+        if any(step.restarts for step in steps.get(wave, {}).get(host.name, ())):
+            yield from ((f"{moment} {wave}", moment) for moment in _AROUND_RESTART)
+
+
+def schedule(cluster: Cluster, steps: Mapping[str, Mapping[str, Sequence[Step]]]) -> dict[str, dict[str, list[str]]]:
+    """The files by occasion, then by host. A restart's occasion names its wave too, as in `pre_restart workers`."""
+    hooks: dict[str, dict[str, list[str]]] = {}
+    for host in cluster.machines.values():
+        for occasion, moment in _occasions(host, steps):
+            if paths := [str(_locate(cluster, entry)) for entry in _entries(host, moment)]:
+                hooks.setdefault(occasion, {})[host.name] = paths
+    return hooks
