@@ -20,6 +20,10 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     kube_objects:
       action_plugin: slipway.k8s.waiting
+    k3s_certificates:
+      action_plugin: slipway.k8s.waiting
+    kubeadm_certificates:
+      action_plugin: slipway.k8s.waiting
     kubeadm_cluster:
       action_plugin: slipway.k8s.waiting
     kubeadm_node:

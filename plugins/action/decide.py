@@ -30,14 +30,11 @@ class ActionModule(ControllerAction):
         }
         _render_deferred(inventory, variables, facts, problems)
         cluster = build_cluster(inventory, problems)
-        cluster.renews = cluster.only_renews = _run.get("purpose") == "renew"
-        cluster.grows = _run.get("purpose") == "add"
+        cluster.grows, cluster.only_renews = _run.get("purpose") == "add", _run.get("purpose") == "renew"
+        cluster.renews = cluster.only_renews or (cluster.grows and cluster.vars["slipway_certs_renew"])
         take_observations(cluster, observations)
-        if cluster.distribution:
-            variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
-            cluster.manifests = _manifests.load(cluster, variables, problems, store=not self._task.check_mode)
-        releases = [artifact for part in taking_part(cluster) for artifact in part.manifests(cluster)]
-        _manifests.fetch_releases(cluster, releases, problems, store=not self._task.check_mode)
+        if not cluster.only_renews:
+            _load_manifests(cluster, variables, facts, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
         if cluster.lead:
@@ -60,6 +57,16 @@ def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str
         again = variables.read(name, {variable: options[variable] for variable in given.deferred}, problems)
         given.values.update(again.values)
         given.deferred = again.deferred
+
+
+def _load_manifests(
+    cluster: Cluster, variables: Variables, facts: dict[str, Any], problems: Problems, *, store: bool
+) -> None:
+    if cluster.distribution:
+        variables.lend_facts(facts if _manifests.has_templates(cluster) else {})
+        cluster.manifests = _manifests.load(cluster, variables, problems, store=store)
+    releases = [artifact for part in taking_part(cluster) for artifact in part.manifests(cluster)]
+    _manifests.fetch_releases(cluster, releases, problems, store=store)
 
 
 def _ask_late_endpoint(cluster: Cluster) -> None:

@@ -27,6 +27,7 @@ _CLUSTER_WIDE = (
     "slipway_batch",
     "add_nodes",
     "slipway_certs_days",
+    "slipway_certs_renew",
     "slipway_certs_renew_all",
 )
 

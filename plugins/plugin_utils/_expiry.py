@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timezone
+from typing import Any
 
-from ..module_utils._host.certificates import Certificate
+from ..module_utils._host.certificates import DAY, Certificate
 from ._problems import Problems, listed
 from ._spec import Cluster, Host
 
 COMMAND = "ansible-playbook slipway.k8s.renew_certs"
-_DAY = 24 * 3600
 
 
 def days_left(certificate: Certificate) -> int:
-    return certificate.seconds_left // _DAY
+    return certificate.seconds_left // DAY
 
 
 def is_near(cluster: Cluster, certificate: Certificate) -> bool:
-    return bool(certificate.seconds_left <= cluster.vars["slipway_certs_days"] * _DAY)
+    return certificate.ends_within(cluster.vars["slipway_certs_days"])
 
 
 def _is_worked_on(cluster: Cluster, host: Host) -> bool:
@@ -41,6 +41,12 @@ def reasons(certificates: Iterable[Certificate]) -> list[str]:
     return [f"{'load the new' if each.stale else 'renew'} {each.name}" for each in certificates]
 
 
+def options(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """With which a module finds the same ones due."""
+    days, force = cluster.vars["slipway_certs_days"], cluster.vars["slipway_certs_renew_all"]
+    return {"days": days, "force": force, "timeout": host.vars["slipway_timeout"]}
+
+
 def _statement(certificates: list[Certificate], kind: str) -> str:
     first = min(certificates, key=lambda each: each.expires_at)
     names, several = listed((each.name for each in certificates), 4), len(certificates) > 1
@@ -53,7 +59,9 @@ def warn_of_expiry(cluster: Cluster, host: Host, certificates: Iterable[Certific
     alike = defaultdict(list)
     for each in certificates:
         if is_near(cluster, each) and (each.authority or not _is_worked_on(cluster, host)):
-            alike[each.authority, each.expires_at // _DAY].append(each)
+            alike[each.authority, each.expires_at // DAY].append(each)
+        elif each.stale and not _is_worked_on(cluster, host):
+            problems.warn(f"an earlier {each.name} is still in use. To load the new one, run: {COMMAND}", host.name)
     for (authority, _), group in alike.items():
         if authority:
             remedy = "No playbook replaces a CA, and all that it signed ends with it. Follow docs/certificates.md."

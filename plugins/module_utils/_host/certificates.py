@@ -9,7 +9,7 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import files, net
@@ -17,6 +17,9 @@ from . import files, net
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 _IN_KUBECONFIG = re.compile(r"""client-certificate-data["']?: ["']?([\w+/=]+)""")
 _VERSION_TAG, _UTC_TIME_TAG = 0xA0, 0x17
+
+DAY = 24 * 3600
+RENEWAL_SPEC = {"days": {"type": "int", "default": 30}, "force": {"type": "bool", "default": False}}
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Certificate:
     authority: bool = False
     # Its program still runs with an earlier one. `expires_at` is then the earlier of the two, where both are known.
     stale: bool = False
+
+    def ends_within(self, days: int) -> bool:
+        return self.seconds_left <= days * DAY
 
 
 def _elements(der: bytes) -> Iterator[tuple[int, bytes]]:
@@ -54,6 +60,10 @@ def expiry_of(der: bytes) -> int:
     _, (tag, moment) = _elements(_content(_content(_content(der, 0), 0), 3))
     century = "" if tag != _UTC_TIME_TAG else "19" if moment >= b"50" else "20"
     return calendar.timegm(time.strptime(century + moment.decode(), "%Y%m%d%H%M%SZ"))
+
+
+def subject_of(der: bytes) -> bytes:
+    return _content(_content(_content(der, 0), 0), 4)
 
 
 def on_disk(path: str | Path) -> bytes | None:
@@ -81,6 +91,11 @@ def on_wire(host: str, port: int, context: ssl.SSLContext | None = None) -> byte
         return None
 
 
+def described(name: str, path: str | Path, der: bytes) -> Certificate:
+    expires_at = expiry_of(der)
+    return Certificate(name, str(path), expires_at, expires_at - int(time.time()))
+
+
 def inspect(
     name: str, path: str | Path, *, authority: bool = False, served: bytes | None = None, loaded_at: float | None = None
 ) -> Certificate | None:
@@ -88,9 +103,8 @@ def inspect(
     der = on_disk(path)
     if der is None:
         return None
-    expires_at = min(expiry_of(der), expiry_of(served or der))
     stale = served not in (None, der) or (loaded_at is not None and loaded_at < Path(path).stat().st_mtime)
-    return Certificate(name, str(path), expires_at, expires_at - int(time.time()), authority, stale)
+    return replace(described(name, path, min(der, served or der, key=expiry_of)), authority=authority, stale=stale)
 
 
 def unserved(path: str | Path, host: str, port: int, context: ssl.SSLContext | None = None) -> str | None:

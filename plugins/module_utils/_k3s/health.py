@@ -17,16 +17,16 @@ from .node import Node
 from .tokens import Token
 
 
-def _loopback(node: Node) -> str:
+def loopback(node: Node) -> str:
     """k3s goes by the family of the first service range."""
     ranges = setting(node.config, "service-cidr")
     first = (ranges if isinstance(ranges, str) else ranges[0]).split(",")[0]
     return "[::1]" if ipaddress.ip_network(first, strict=False).version == 6 else "127.0.0.1"
 
 
-def _local_url(node: Node) -> str:
+def local_url(node: Node) -> str:
     bound = node.config.get("bind-address")
-    host = net.url_host(bound) if bound and bound not in ("0.0.0.0", "::") else _loopback(node)
+    host = net.url_host(bound) if bound and bound not in ("0.0.0.0", "::") else loopback(node)
     return f"https://{host}:{setting(node.config, 'https-listen-port')}"
 
 
@@ -40,14 +40,14 @@ def _ask_as(identity: Path, url: str) -> net.Reply:
 
 def etcd_health(node: Node) -> int:
     """The HTTP status: 503 without quorum, 0 if it does not run. 200 says nothing about the other members."""
-    host = _loopback(node)
+    host = loopback(node)
     status = net.ask(f"http://{host}:2381/health").status
     return status or (503 if net.accepts_connections(host.strip("[]"), 2379) else 0)
 
 
 def etcd_members(node: Node) -> list[dict[str, Any]]:
     """As etcd lists them, through k3s: which port serves etcd's own JSON depends on the release."""
-    reply = net.ask(f"{_local_url(node)}/db/info", context=net.tls(ca=None))
+    reply = net.ask(f"{local_url(node)}/db/info", context=net.tls(ca=None))
     return list(json.loads(reply.body).get("members") or []) if reply.status == 200 else []
 
 
@@ -56,7 +56,7 @@ def etcd_name(node: Node) -> str:
 
 
 def api_is_ready(node: Node) -> bool:
-    return _ask_as(node.data / "server/tls/client-admin", f"{_local_url(node)}/readyz").status == 200
+    return _ask_as(node.data / "server/tls/client-admin", f"{local_url(node)}/readyz").status == 200
 
 
 def _kubelet_url(node: Node) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ from .._host import files, systemd
 from .._kube.api import ApiError
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import boot, health, layout, membership, node, selinux
+from . import boot, certificates, health, layout, membership, node, selinux
 from .config import setting
 from .node import Node
 
@@ -64,6 +65,7 @@ def observe(*, program: str, data_dir: str) -> dict[str, Any]:
         seen["member"] = {
             **node.facts(found),
             "cluster_id": found.cluster_id,
+            "certificates": list(map(asdict, certificates.of_node(found))),
             "version": node.version_of(program),
             "version_before": node.version_before(program),
             "node_ips": addresses.split(",") if isinstance(addresses, str) else addresses,

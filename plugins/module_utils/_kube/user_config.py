@@ -23,7 +23,7 @@ from .kubeconfig import credentials, merged
 _SECTIONS = ("clusters", "users", "contexts")
 
 
-def _account(user: str | None) -> pwd.struct_passwd:
+def account_of(user: str | None) -> pwd.struct_passwd:
     name = user or os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER")
     try:
         return pwd.getpwnam(name) if name else pwd.getpwuid(os.getuid())
@@ -32,7 +32,7 @@ def _account(user: str | None) -> pwd.struct_passwd:
 
 
 @contextmanager
-def _acting_as(account: pwd.struct_passwd) -> Iterator[Path]:
+def acting_as(account: pwd.struct_passwd) -> Iterator[Path]:
     """So that a link in their home leads nowhere that they could not go, and so that a home on NFS works."""
     user, group = os.geteuid(), os.getegid()
     os.setegid(account.pw_gid)
@@ -48,7 +48,7 @@ def observe(*, user: str | None, name: str, kubeconfig: str) -> dict[str, Any]:
     """Enough to tell that nothing is to be done, without starting kubectl."""
     certificate = re.search(r"client-certificate-data: (\S+)", files.read_text(kubeconfig) or "")
     try:
-        with _acting_as(_account(user)) as path:
+        with acting_as(account_of(user)) as path:
             text = files.read_text(path) or ""
     except (SlipwayError, OSError):
         text = ""  # The module will say why.
@@ -84,8 +84,8 @@ def _without(config: Object, name: str) -> Object:
 
 
 def ensure(params: Mapping[str, Any], job: Job) -> None:
-    account, name, kubectl = _account(params["user"]), params["name"], params["kubectl"]
-    with _acting_as(account) as path:
+    account, name, kubectl = account_of(params["user"]), params["name"], params["kubectl"]
+    with acting_as(account) as path:
         text = files.read_text(path) or ""
     job.values["path"] = str(path)
     admin = files.read_text(params["kubeconfig"]) if params["kubeconfig"] else None
@@ -103,7 +103,7 @@ def ensure(params: Mapping[str, Any], job: Job) -> None:
         after, what = _without(before, name), f"remove the context {name} from {path}"
     if after != before and job.change(what):
         state.save("contexts", f"{account.pw_uid}-{name}", {"user": account.pw_name, "name": name, "kubectl": kubectl})
-        with _acting_as(account):
+        with acting_as(account):
             path.parent.mkdir(mode=0o700, exist_ok=True)
             if any(after.get(section) for section in _SECTIONS):
                 files.write_text(path, to_yaml(after), mode=0o600)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import ipaddress
-import os
 import re
 import shutil
 import socket
-import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +17,7 @@ from .._host.errors import SlipwayError, last_lines
 from .._host.files import read_text
 from .._host.formats import deep_merge
 from .._host.wanted import File, Service
-from . import layout, observe, program, wanted
+from . import layout, observe, program, static_pods, wanted
 from .wanted import Identity, Params
 
 _PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
@@ -128,13 +126,11 @@ class _Process(NamedTuple):
 
 
 def _processes() -> list[_Process]:
-    booted_at = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
     found = []
     for directory in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            ticks = int((directory / "stat").read_text().rpartition(")")[2].split()[19])
             program_path = (directory / "cmdline").read_bytes().partition(b"\0")[0].decode(errors="replace")
-            found.append(_Process(program_path.rpartition("/")[2], booted_at + ticks / os.sysconf("SC_CLK_TCK")))
+            found.append(_Process(program_path.rpartition("/")[2], static_pods.start_of(directory)))
     return found
 
 

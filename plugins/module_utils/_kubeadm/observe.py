@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from .._host.files import read_text
 from .._kube.api import Ref, get
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import layout
+from . import certificates, layout
 
 KUBEADM_CONFIG = Ref("v1", "ConfigMap", "kubeadm-config", "kube-system")
 
@@ -71,6 +72,7 @@ def _observe_server(node_ip: str) -> dict[str, Any]:
     config = cluster_config()
     seen: dict[str, Any] = {
         "version": control_plane_version(),
+        "certificates": list(map(asdict, certificates.of_server(node_ip))),
         "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
         "etcd": {"running": net.accepts_connections(node_ip, 2379), "healthy": False, "members": []},
     }

@@ -18,6 +18,7 @@ slipway_timeout: 600
 slipway_drain_timeout: 300
 slipway_drain_delete_emptydir: true
 slipway_certs_days: 30
+slipway_certs_renew: false
 slipway_certs_renew_all: false
 slipway_skip_checks: []
 no_proxy: []

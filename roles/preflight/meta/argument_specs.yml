@@ -126,6 +126,10 @@ argument_specs:
         description: From this many days before a certificate expires, every run warns and C(renew_certs.yml) renews it.
         type: int
         default: 30
+      slipway_certs_renew:
+        description: Makes C(add_nodes.yml) also renew the members' certificates, as C(renew_certs.yml) does.
+        type: bool
+        default: false
       slipway_certs_renew_all:
         description: Makes a run that renews certificates renew them all, whatever time they have left.
         type: bool

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import agent, process, server
+from . import agent, process, rotation, server
 from .settings import ADMIN_KUBECONFIG, Settings
 
 
@@ -22,6 +22,11 @@ def main(version):
         _kubectl(arguments)
     elif command in ("--version", "-v"):
         print(f"k3s version {version} (stand-in)\ngo version none")
+    elif command == "certificate":
+        try:
+            rotation.run(arguments)
+        except process.Fatal as error:
+            sys.exit(str(error))
     elif command in ("server", "agent"):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         try:

@@ -5,6 +5,7 @@ import ipaddress
 import secrets
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -58,6 +59,18 @@ def issue(authority, subject, names=()):
     if names:
         options += ["-addext", "subjectAltName=" + ",".join(map(_alternative, names))]
     return _certificate(subject, *options)
+
+
+def ensure(path, authority, subject, names=()):
+    """As k3s does at every start: issue it if it is missing, is not what is wanted, or has under 90 days left."""
+    wanted, record = repr((Path(f"{authority}.crt").read_text(), subject, names)), Path(f"{path}.issued-for")
+    is_whole = all(each.exists() for each in (record, Path(f"{path}.crt"), Path(f"{path}.key")))
+    with suppress(subprocess.CalledProcessError):
+        if is_whole and record.read_text() == wanted:
+            _openssl("x509", "-noout", "-in", f"{path}.crt", "-checkend", str(90 * 24 * 3600))
+            return
+    keep(path, issue(authority, subject, names))
+    write(record, wanted)
 
 
 def kubeconfig(url, ca, identity, *, embed):

@@ -8,6 +8,7 @@ from . import pki
 from .agent import Kubelet, node_password
 from .datastore import Datastore
 from .process import Fatal, in_background, listen, log, notify_ready, pause, request, spawn, tls, until, write
+from .rotation import REGENERATE
 from .settings import ADMIN_KUBECONFIG, parse_token, trust
 from .supervisor import API_PORT, SECRETS, Supervisor
 
@@ -61,6 +62,9 @@ def _passwords(settings, directory):
 def _issue_certificates(settings, directory):
     own = ["localhost", "127.0.0.1", "::1", settings.name, *settings.addresses]
     public = [*own, "kubernetes", str(settings.service_ranges[0][1]), *settings.items_of("tls-san")]
+    if (directory / REGENERATE).exists():
+        (directory / "dynamic.crt").unlink(missing_ok=True)
+        (directory / REGENERATE).unlink()
     for name, authority, subject, names in (
         ("dynamic", "server-ca", "/O=k3s/CN=k3s", public),
         ("serving-kube-apiserver", "server-ca", "/CN=kube-apiserver", own),
@@ -70,8 +74,7 @@ def _issue_certificates(settings, directory):
         ("etcd/server-client", "etcd/server-ca", "/CN=etcd-server", own),
         ("etcd/peer-server-client", "etcd/peer-ca", "/CN=etcd-peer", own),
     ):
-        if names or not (directory / f"{name}.crt").exists():
-            pki.keep(directory / name, pki.issue(directory / authority, subject, names))
+        pki.ensure(directory / name, directory / authority, subject, names)
 
 
 def _publish_credentials(settings, directory, passwords):

@@ -1,54 +1,16 @@
 from __future__ import annotations
 
 import base64
-import socket
-import ssl
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host import certificates
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives import serialization
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-DAY = 24 * 3600
-KEY = ec.generate_private_key(ec.SECP256R1())
-
-
-def certificate(expires_at: int, name: str = "one") -> x509.Certificate:
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    start, end = (datetime.fromtimestamp(moment, timezone.utc) for moment in (0, expires_at))
-    builder = x509.CertificateBuilder(subject, subject, KEY.public_key(), x509.random_serial_number(), start, end)
-    return builder.sign(KEY, hashes.SHA256())
-
-
-def write(path: Path, *, days: int) -> Path:
-    pem = serialization.Encoding.PEM
-    key = KEY.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(key + certificate(int(time.time()) + days * DAY + 60).public_bytes(pem))
-    return path
-
-
-@contextmanager
-def serving(path: Path) -> Iterator[int]:
-    """For one connection."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
-
-    def answer() -> None:
-        with suppress(OSError), context.wrap_socket(listener.accept()[0], server_side=True) as connection:
-            connection.recv(1)
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=answer, daemon=True).start()
-        yield listener.getsockname()[1]
+from tests.unit.certificates import DAY, certificate, serving, write
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

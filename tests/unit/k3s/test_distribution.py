@@ -37,7 +37,7 @@ def empty(name):
 
 
 class Run:
-    def __init__(self, seen, limit=None, host_vars=None, grows=False, **variables):
+    def __init__(self, seen, limit=None, host_vars=None, grows=False, renews=False, **variables):
         problems = Problems()
         groups = {
             "server": [name for name in seen if name[0] == "s"],
@@ -47,6 +47,7 @@ class Run:
         layout = Groups({**groups, "all": list(seen)}).roles(None, problems)
         self.cluster = build_cluster(Inventory(layout, roles_for("k3s"), given, limit or list(seen)), problems)
         self.cluster.grows = grows
+        self.cluster.renews = self.cluster.only_renews = renews
         take_observations(self.cluster, {name: {"seen": one} for name, one in seen.items()})
         self.plan = decide(self.cluster, problems)
         self.errors = "\n".join(problems.errors.lines())

@@ -90,11 +90,11 @@ def member(name, *, of="ours", voters=("s1",), nodes=(), up=True, version="v1.34
     return observation
 
 
-def decided(observations, *, grows=False, **options):
+def decided(observations, *, grows=False, renews=False, **options):
     """The cluster, the plan, and all errors as one text."""
     problems = Problems()
     cluster = cluster_of(list(observations), problems, **options)
-    cluster.grows = grows
+    cluster.grows, cluster.renews, cluster.only_renews = grows, renews, renews and not grows
     take_observations(cluster, observations)
     plan = decide(cluster, problems)
     return cluster, plan, "\n".join(problems.errors.lines())

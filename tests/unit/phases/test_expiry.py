@@ -45,15 +45,16 @@ def test_what_is_due(options, expected):
 
 
 def test_a_warning_names_host_certificate_date_and_command():
-    gone, near, ca = judged(renews=False)[1]
+    unloaded, gone, near, ca = judged(renews=False)[1]
     assert gone == f"s1: the certificate gone expired on 2029-12-29. To renew, run: {_expiry.COMMAND}"
+    assert unloaded.startswith("s1: an earlier unloaded is still in use.")
     assert near.startswith("s1: the certificate near expires on 2030-01-31.")
     assert ca.startswith("s1: the CA ca expires on 2030-01-06.")
 
 
 def test_a_run_that_renews_warns_only_of_what_it_leaves():
     assert [line[:13] for line in judged(renews=True)[1]] == ["s1: the CA ca"]
-    assert len(judged(renews=True, limit=["s2"])[1]) == 3
+    assert len(judged(renews=True, limit=["s2"])[1]) == 4
 
 
 def test_a_negative_number_of_days_is_refused():

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ....module_utils._host.certificates import Certificate
 from ....module_utils._k3s.config import release_version, setting
 from ....module_utils._k3s.rules import forbidden_changes
 from ....module_utils._k3s.tokens import Token
@@ -139,6 +141,13 @@ class K3s(Distribution):
         node = steps.node_steps(cluster, host)
         kubeconfig = steps.user_kubeconfig(cluster, host, restarts=node[0].restarts)
         return [*machine.preparation(cluster, host), *node, *kubeconfig]
+
+    def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
+        return [Certificate(**each) for each in member_of(host).get("certificates", ())]
+
+    def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
+        renewal = steps.renewal(cluster, host, due)
+        return [renewal, *steps.user_kubeconfig(cluster, host, restarts=bool(renewal.reasons))]
 
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         if wave != "admit":

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from ....module_utils._host.certificates import Certificate
 from ....module_utils._host.net import url_host
 from ....module_utils._k3s import layout, service
 from ....module_utils._k3s.config import setting
+from ... import _expiry
 from ..._component import Secret, Step, converging
 from ..._downloads import Artifact
 from ..._proxy import proxy_environment
@@ -149,6 +152,17 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
     # Between two voters its one restart would cost the quorum, so that waits for the third.
     handover = Step("k3s_init", step.args, ["k3s: move to the permanent unit"], restarts=True, after_joins=True)
     return [replace(step, args={**step.args, "handover": False}), handover]
+
+
+def renewal(cluster: Cluster, host: Host, due: Sequence[Certificate]) -> Step:
+    """A rotation that was cut off has removed the certificates, so none is seen to be due."""
+    cut_off = ["finish a restart that was cut off"] if host.survey(layout.SERVICE).interrupted else []
+    args = {
+        "program": program_of(host),
+        "wait_for": "ready" if _can_become_ready(cluster, host) else "registered",
+        **_expiry.options(cluster, host),
+    }
+    return Step("k3s_certificates", args, [*_expiry.reasons(due), *cut_off], restarts=True)
 
 
 def user_kubeconfig(cluster: Cluster, host: Host, *, restarts: bool) -> list[Step]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from ....module_utils._host.certificates import Certificate
 from ....module_utils._kube.api import Object
 from ....module_utils._kubeadm import layout
+from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step
 from ..._manifests import marks_a_cni
@@ -175,6 +178,14 @@ class Kubeadm(Distribution):
         taints = [each for each in (*self.taints(cluster, host), *host.vars["slipway_node_taints"]) if each[-1] != "-"]
         network = [steps.bridge_step(cluster, host)] if settings.cni_of(cluster) == "bridge" else []
         return [*network, steps.node_step(cluster, host, taints)]
+
+    def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
+        return [Certificate(**each) for each in host.seen["kubeadm"].get("certificates", ())]
+
+    def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
+        args = {"node_ip": host.node_ip, **_expiry.options(cluster, host)}
+        restarts = any(each.path.startswith(layout.KUBERNETES) for each in due)
+        return [Step("kubeadm_certificates", args, _expiry.reasons(due), restarts=restarts)]
 
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         return [steps.cluster_step(cluster, cluster.lead)] if wave == "admit" and cluster.lead else []

@@ -1,0 +1,126 @@
+"""The certificates of a k3s node, and their renewal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._host import systemd, undo
+from .._host.certificates import Certificate, described, inspect, on_disk, on_wire, unserved
+from .._host.commands import run
+from .._host.converge import converge, is_activated, survey
+from .._host.errors import SlipwayError
+from .._host.job import Job
+from .._host.wanted import Service
+from . import health, layout, service
+from .config import setting
+from .diagnosis import remedy_for
+from .node import Node, find
+
+# The API's own port. k3s keeps this one in a Secret for all servers, and renews it by itself while it runs.
+LISTENER = "k3s-serving"
+# By name, because files that earlier releases wrote stay behind, and nothing renews those.
+_OF_SERVERS = (
+    *("client-admin", "client-auth-proxy", "client-controller", "client-k3s-cloud-controller"),
+    *("client-kube-apiserver", "client-scheduler", "client-supervisor", "serving-kube-apiserver"),
+    *("etcd/client", "etcd/peer-server-client", "etcd/server-client"),
+)
+_OF_ALL = ("client-k3s-controller", "client-kube-proxy", "client-kubelet", "serving-kubelet")
+_AUTHORITIES = ("client-ca", "request-header-ca", "server-ca", "etcd/peer-ca", "etcd/server-ca")
+
+
+def _listener(node: Node) -> Certificate | None:
+    url = urlsplit(health.local_url(node))
+    served = on_wire(str(url.hostname), url.port or 443)
+    return described(LISTENER, node.data / "server/tls/dynamic-cert.json", served) if served else None
+
+
+def of_node(node: Node) -> list[Certificate]:
+    found = [inspect(name, node.data / f"agent/{name}.crt") for name in _OF_ALL]
+    if node.role == "server":
+        found += [
+            inspect(name, node.data / f"server/tls/{name}.crt", authority=name in _AUTHORITIES)
+            for name in (*_OF_SERVERS, *_AUTHORITIES)
+        ]
+        found.append(_listener(node))
+    return [each for each in found if each]
+
+
+def _served(node: Node) -> list[tuple[str, str, int]]:
+    """Each file that a port shows now. Arguments can move a port, or give it a certificate of the user's own."""
+    host, tls = health.loopback(node).strip("[]"), node.data / "server/tls"
+    ports = {
+        tls / "serving-kube-apiserver.crt": setting(node.config, "https-listen-port") + 1,
+        tls / "etcd/server-client.crt": 2379,
+        node.data / "agent/serving-kubelet.crt": 10250,
+    }
+    return [(str(path), host, port) for path, port in ports.items() if on_disk(path) and not unserved(path, host, port)]
+
+
+def _rotation(node: Node, params: Mapping[str, Any]) -> list[str]:
+    """Older releases do not read the data directory from the configuration."""
+    return [params["program"], "certificate", "rotate", f"--data-dir={node.data}"]
+
+
+def _refuse_the_unsafe(node: Node, params: Mapping[str, Any], *, rotates: bool) -> None:
+    seen = survey(Service(layout.SERVICE, ()))
+    if service.unit_path(node.role) not in seen.owned or undo.paths(layout.SERVICE):
+        raise SlipwayError(
+            "The last change to k3s is unfinished, or k3s is not yet ours to restart. Nothing was changed.",
+            remedy="Run site.yml first.",
+        )
+    if rotates and run([*_rotation(node, params), "--help"], check=False).returncode:
+        raise SlipwayError(
+            f"{params['program']} has no `certificate rotate`. Nothing was changed.",
+            remedy="Set k3s_version to v1.22.5+k3s1 or later, and run site.yml.",
+        )
+
+
+def _report_the_unrenewed(node: Node, before: Mapping[str, int], days: int, job: Job) -> None:
+    """An agent can get no later certificates than its servers have."""
+    kept = [each for each in of_node(node) if before.get(each.name) == each.expires_at]
+    if near := [each.name for each in kept if each.name != LISTENER and each.ends_within(days)]:
+        raise SlipwayError(f"k3s restarted, but kept {', '.join(near)}.", remedy="Renew every server, and then it.")
+    if any(each.name == LISTENER for each in kept):
+        job.warnings.append(
+            f"k3s went back to the certificate in its Secret {LISTENER}, as older releases do. "
+            "It renews that one by itself, 90 days before it expires."
+        )
+
+
+def renew(params: Mapping[str, Any], job: Job) -> None:
+    """An agent only restarts: it gets its certificates from a server at every start."""
+    node, memo = find(), job.clock.memo
+    if not node.role:
+        raise SlipwayError(f"{node.data} holds no k3s node's certificates.", remedy="Run this on one.")
+    unit = layout.UNITS[node.role]
+    # With no files of its own, its undo record is the mark of a restart that was cut off.
+    restart = Service(layout.SERVICE, (), unit, restart_because="to load new certificates", partial=True)
+    if not is_activated(restart, job):
+        leaves = [each for each in of_node(node) if not each.authority]
+        due = [each for each in leaves if params["force"] or each.ends_within(params["days"])]
+        if not (due or survey(restart).interrupted):
+            return
+        memo["rotates"] = bool(due) and node.role == "server"
+        _refuse_the_unsafe(node, params, rotates=memo["rotates"])
+        memo["due"], memo["served"] = {each.name: each.expires_at for each in due}, _served(node)
+        for each in leaves if due else ():
+            job.change(f"renew {each.name}")
+
+    def activate() -> None:
+        systemd.stop(unit)
+        try:
+            if memo["rotates"]:
+                run(_rotation(node, params))
+        finally:
+            systemd.start(unit)
+
+    def probe(since: float) -> str | None:
+        lacking = health.awaited(node, since=since, ready=params["wait_for"] == "ready")
+        return lacking or next(filter(None, (unserved(*place) for place in memo["served"])), None)
+
+    kept = "k3s keeps the previous certificates in server/tls-TIME. Mend the cause, and run again."
+    converge(restart, job, probe=probe, activate=activate, explain=remedy_for, irreversible=kept)
+    if not job.check_mode:
+        _report_the_unrenewed(node, memo["due"], params["days"], job)
