@@ -12,6 +12,8 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     crio_service:
       action_plugin: slipway.k8s.waiting
+    helm_release:
+      action_plugin: slipway.k8s.waiting
     kube_drain:
       action_plugin: slipway.k8s.waiting
     kube_health:
@@ -27,6 +29,12 @@ plugin_routing:
     kubeadm_cluster:
       action_plugin: slipway.k8s.waiting
     kubeadm_node:
+      action_plugin: slipway.k8s.waiting
+    nfs_exports:
+      action_plugin: slipway.k8s.waiting
+    registry_certificate:
+      action_plugin: slipway.k8s.waiting
+    registry_service:
       action_plugin: slipway.k8s.waiting
     node_setup:
       action_plugin: slipway.k8s.waiting

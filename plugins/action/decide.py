@@ -8,6 +8,7 @@ from ..module_utils._host.net import api_answers, url_host
 from ..plugin_utils import _kubeconfig, _manifests, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
+from ..plugin_utils._charts import loading
 from ..plugin_utils._check import Inventory, build_cluster, declared
 from ..plugin_utils._components import taking_part
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
@@ -35,6 +36,8 @@ class ActionModule(ControllerAction):
         take_observations(cluster, observations)
         if not cluster.only_renews:
             _load_manifests(cluster, variables, facts, problems, store=not self._task.check_mode)
+        if cluster.distribution and not (cluster.grows or cluster.only_renews):
+            cluster.charts = loading.load(cluster, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
         if cluster.lead:

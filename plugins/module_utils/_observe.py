@@ -16,7 +16,10 @@ from ._k3s import observe as k3s
 from ._kube import user_config
 from ._kubeadm import observe as kubeadm
 from ._metallb import observe as metallb
+from ._nfs import server as nfs
 from ._node import observe as node
+from ._registry import server as registry
+from ._registry import trust as registry_trust
 from ._vip import presence as vip
 
 _SUBJECTS: dict[str, Callable[..., Any]] = {
@@ -27,7 +30,10 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,
     "metallb": metallb.observe,
+    "nfs": nfs.observe,
     "node": node.observe,
+    "registry": registry.observe,
+    "registry_trust": registry_trust.observe,
     "vip": vip.observe,
     "user_kubeconfig": user_config.observe,
 }

@@ -13,7 +13,9 @@ from ._host.job import Job
 from ._k3s import teardown as k3s
 from ._kube import user_config
 from ._kubeadm import teardown as kubeadm
+from ._nfs import server as nfs
 from ._node import firewall
+from ._registry import server as registry
 from ._vip import presence as vip
 
 # What is left beside a service's own files. Nodes go before the runtimes that they need to remove their pods.
@@ -25,6 +27,8 @@ _TEARDOWNS = (
     vip.teardown,
     containerd.teardown,
     crio.teardown,
+    registry.teardown,
+    nfs.teardown,
     firewall.teardown,
 )
 

@@ -51,7 +51,13 @@ def for_addons(cluster: Cluster) -> dict[ApiWave, list[Step]]:
     """The addons role, alone."""
     (addons,) = of_roles(["addons"])
     objects = addons.objects(cluster, network=True) + addons.objects(cluster, network=False)
-    return {"finish": [*_applying(cluster, objects, "apply the add-ons"), *addons.api_steps(cluster, "finish")]}
+    steps = [
+        *addons.api_steps(cluster, "network"),
+        *addons.before_objects(cluster),
+        *_applying(cluster, objects, "apply the add-ons"),
+        *addons.api_steps(cluster, "finish"),
+    ]
+    return {"finish": [step for step in steps if step.reasons]}
 
 
 def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
@@ -65,12 +71,15 @@ def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
     appliers = [] if cluster.grows else parts
     network = [item for part in appliers for item in part.objects(cluster, network=True)]
     addons = [item for part in appliers for item in part.objects(cluster, network=False)]
+    first = [step for part in appliers for step in part.before_objects(cluster)]
+    # What goes first may wait for pods, which need the network.
+    network_early = rolls or bool(first)
     stale = [host.node_name for host in hosts if host.intent == "replace"]
     stubs = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}} for name in stale]
     # A run that was cut off after a restart leaves our cordon with nothing else to do.
     cordoned = [host for host in hosts if cluster.nodes.get(host.node_name, {}).get("cordoned_by_us")]
     return {
-        "network": [*_applying(cluster, network if rolls else [], "apply the network"), *from_parts("network")],
+        "network": [*_applying(cluster, network if network_early else [], "apply the network"), *from_parts("network")],
         "admit": [
             *(
                 [api_step(cluster, "kube_objects", "delete stale Nodes", objects=stubs, state="absent")]
@@ -82,7 +91,8 @@ def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
         "finish": [
             *([uncordon(cluster, *cordoned)] if cordoned else []),
             *_marking(cluster, hosts),
-            *_applying(cluster, addons if rolls else network + addons, "apply the add-ons"),
+            *first,
+            *_applying(cluster, addons if network_early else network + addons, "apply the add-ons"),
             *from_parts("finish"),
             api_step(
                 cluster,

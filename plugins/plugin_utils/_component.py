@@ -168,6 +168,10 @@ class Component:
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         return []
 
+    def before_objects(self, cluster: Cluster) -> list[Step]:
+        """API steps of Finish that may define the kinds of `objects`, and so go first."""
+        return []
+
     def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
         """Applied server-side in Finish. Those of the `network` also go in before anything waits for Ready."""
         return []

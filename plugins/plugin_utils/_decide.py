@@ -120,6 +120,7 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
             waves = _api_steps.for_addons(cluster) if addons_only else _api_steps.by_wave(cluster, rolls=rolls)
         for wave, steps in waves.items():
             plan.add(wave, plan.conductor, steps)
+            _stage_for(plan, cluster.lead, steps)
     return Plan() if problems.errors else plan
 
 
@@ -160,6 +161,13 @@ def _renewals(cluster: Cluster, host: Host) -> list[Step]:
     return [step for part, its_due in due for step in part.renewal_steps(cluster, host, its_due) if step.reasons]
 
 
+def _stage_for(plan: Plan, host: Host, steps: list[Step]) -> None:
+    lacking = [each for step in steps for each in step.artifacts if each.release not in host.seen["staged"]]
+    plan.artifacts.setdefault(host.name, []).extend(lacking)
+    if lacking:
+        plan.steps.setdefault("stage", {}).setdefault(host.name, [])
+
+
 def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
     parts = working_on(cluster, host)
     changing = [] if cluster.only_renews else parts
@@ -170,7 +178,6 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         plan.add(wave, host.name, [step for step in apart if step.wave == wave])
     by_role = {role: [step for step in its_steps if not step.wave] for role, its_steps in pending.items()}
     steps = [step for its_steps in by_role.values() for step in its_steps]
-    staged = set(host.seen["staged"])
     if not host.role:
         early, late = steps, []
     elif host.intent == "keep":
@@ -179,12 +186,8 @@ def _place_host(plan: Plan, cluster: Cluster, host: Host) -> None:
         # A new host is prepared up to the point where it becomes a node.
         count = sum(len(by_role[role]) for role in list(by_role)[: list(by_role).index(cluster.distribution)])
         early, late = steps[:count], steps[count:]
-    plan.artifacts[host.name] = [
-        each for step in (*steps, *apart) for each in step.artifacts if each.release not in staged
-    ]
     plan.add("stage", host.name, early)
-    if plan.artifacts[host.name]:
-        plan.steps.setdefault("stage", {}).setdefault(host.name, [])
+    _stage_for(plan, host, [*steps, *apart])
 
     wave = _wave_of(cluster, host, drains=any(step.drains for step in late))
     if wave in ("servers", "handovers") and any(step.restarts for step in late):

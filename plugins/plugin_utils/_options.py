@@ -16,6 +16,9 @@ from ansible.module_utils.parsing.convert_bool import boolean
 Option = Mapping[str, Any]
 
 ROLES = Path(__file__).resolve().parents[2] / "roles"
+# A path that goes into units and export lists, which each quote in their own way.
+PLAIN_PATH = re.compile(r"(/(?!\.\.?(/|$))[\w.@+-]+)+/?", re.ASCII)
+PLAIN_PATH_RULE = "must be an absolute path of letters, digits and . _ @ + -."
 
 
 class BadValue(ValueError):

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import ipaddress
+from urllib.parse import urlsplit
 
-from ._spec import Cluster, Host
+from ._addresses import as_address
+from ._spec import Cluster, Host, Network
+
+
+def _lies_in(name: str, subnet: Network) -> bool:
+    return bool(as_address(name)) and ipaddress.ip_address(name) in subnet
 
 
 def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
@@ -16,11 +22,13 @@ def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
         return {}
     subnets = [link[1] for link in map(host.link_of, host.node_ips) if link]
     others = [address for server in cluster.servers for address in server.node_ips]
+    registries = [urlsplit(f"//{registry.address}").hostname or "" for registry in cluster.registries]
     direct = [
         *host.vars["no_proxy"],
         *("localhost", "127.0.0.0/8", "::1", ".svc", f".{cluster.domain}"),
         *map(str, (*cluster.pod_ranges, *cluster.service_ranges, *subnets)),
         *sorted(ip for ip in others if not any(ipaddress.ip_address(ip) in subnet for subnet in subnets)),
+        *(name for name in registries if not any(_lies_in(name, subnet) for subnet in subnets)),
         # A server's own address is covered already, and which one serves as the endpoint can change.
         *(name for name in (cluster.endpoint or ())[:1] if name not in others),
     ]

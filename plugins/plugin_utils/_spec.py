@@ -172,8 +172,12 @@ class Cluster:
     # After Decide: the server that API steps run on and that newcomers join.
     lead: Host | None = None
     api_access: dict[str, Any] = field(default_factory=dict)
+    # After Observe: the registries that nodes are to trust.
+    registries: list[ImageRegistry] = field(default_factory=list)
     # The user's manifests, loaded.
     manifests: list[Manifest] = field(default_factory=list)
+    # The user's charts, packaged, by namespace/name.
+    charts: dict[str, bytes] = field(default_factory=dict)
     # The objects of the components' own manifests, by release.
     fetched: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
@@ -196,7 +200,11 @@ class Cluster:
         return host.in_limit and (not (self.grows and self.named_to_add) or host.name.lower() in self.named_to_add)
 
     def in_group(self, group: str) -> list[Host]:
-        return [host for host in self.machines.values() if group in host.groups]
+        return [host for host in self._in_any_group if group in host.groups]
+
+    @cached_property
+    def _in_any_group(self) -> list[Host]:
+        return [host for host in self.machines.values() if host.groups]
 
     @property
     def servers(self) -> list[Host]:
@@ -241,6 +249,17 @@ class Cluster:
     @property
     def kubeconfig_path(self) -> Path:
         return Path(self.vars["slipway_kubeconfig"] or f"~/.kube/{self.name}.yaml").expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class ImageRegistry:
+    host: str
+    # As an image's name starts.
+    address: str
+    # The CA's certificate; empty if this run is yet to make it.
+    authority: str
+    username: str = ""
+    password: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)

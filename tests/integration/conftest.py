@@ -5,13 +5,15 @@ import pytest
 from tests.lab.apiserver import api_server
 from tests.lab.machine import run
 from tests.lab.network import isolate
-from tests.lab.programs import program
+from tests.lab.programs import helm_program, program, registry_program
 
 
 def pytest_configure():
     # Whatever the tests need from a registry is fetched here, while there still is a network.
     program("etcd")
     program("kubectl")
+    helm_program()
+    registry_program()
     isolate()
 
 

@@ -13,10 +13,9 @@ from .machine import PROJECT, LabError
 
 
 def default_url(variable: str) -> str:
-    """Where the collection downloads from unless it is told otherwise. A variable begins with its role's name."""
-    role = PROJECT / "roles" / variable.partition("_")[0]
-    specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())
-    return str(specs["argument_specs"]["main"]["options"][variable]["default"]).rstrip("/")
+    """Where the collection downloads from unless it is told otherwise."""
+    roles = (yaml.safe_load(path.read_text()) for path in sorted(PROJECT.glob("roles/*/defaults/main.yml")))
+    return next(str(defaults[variable]).rstrip("/") for defaults in roles if variable in defaults)
 
 
 def download_verified(url: str, checksum_url: str, directory: Path) -> Path:

@@ -10,7 +10,17 @@ from pathlib import Path
 
 from .machine import ARCH, cached, has_micromamba
 from .makers import default_url, download_verified
-from .programs import KUBERNETES, PREVIOUS_KUBERNETES, debian_tree, debian_version, program
+from .programs import (
+    HELM,
+    KUBERNETES,
+    PREVIOUS_KUBERNETES,
+    REGISTRY,
+    debian_tree,
+    debian_version,
+    helm_program,
+    program,
+    registry_program,
+)
 
 _DIRECTORIES = {
     "kubeadm_download_url": "kubernetes",
@@ -18,6 +28,7 @@ _DIRECTORIES = {
     "containerd_runc_download_url": "runc",
     "kubeadm_cni_plugins_download_url": "cni-plugins",
 }
+_SERVICES = {"registry_download_url": "registry", "slipway_helm_download_url": "helm"}
 
 
 @dataclass(frozen=True)
@@ -31,15 +42,40 @@ class _Release:
 
 
 def mirror() -> Path:
-    releases, from_makers = _releases(), not has_micromamba()
+    return _mirror_of(_releases())
+
+
+def services_mirror() -> Path:
+    """The registry and helm, which only some tests need."""
+    registry, helm = f"registry_{REGISTRY}_linux_{ARCH}.tar.gz", f"helm-v{HELM}-linux-{ARCH}.tar.gz"
+    in_registry, in_helm = {"registry": registry_program()}, {f"linux-{ARCH}/helm": helm_program()}
+    return _mirror_of(
+        [
+            _Release("registry_download_url", f"v{REGISTRY}", registry, f"{registry}.sha256", in_registry),
+            _Release("slipway_helm_download_url", "", helm, f"{helm}.sha256sum", in_helm),
+        ]
+    )
+
+
+def services_variables() -> dict[str, str]:
+    root = services_mirror()
+    return {
+        **{variable: (root / directory).as_uri() for variable, directory in _SERVICES.items()},
+        "registry_version": REGISTRY,
+        "slipway_helm_version": HELM,
+    }
+
+
+def _mirror_of(releases: list[_Release]) -> Path:
+    from_makers = not has_micromamba()
 
     def build(root: Path) -> None:
         for release in releases:
-            directory = root / _DIRECTORIES[release.variable] / release.directory
+            directory = root / (_DIRECTORIES | _SERVICES)[release.variable] / release.directory
             directory.mkdir(parents=True, exist_ok=True)
             path = directory / release.name
             is_kubernetes = release.variable == "kubeadm_download_url"
-            if from_makers and not is_kubernetes:
+            if from_makers and not is_kubernetes and release.variable in _DIRECTORIES:
                 url = f"{default_url(release.variable)}/{release.directory}"
                 download_verified(f"{url}/{release.name}", f"{url}/{release.checksum_name}", directory)
             elif isinstance(release.content, Path):

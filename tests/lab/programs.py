@@ -10,6 +10,9 @@ from .makers import default_url, download_verified
 DEBIAN_SUITE = "trixie"
 KUBERNETES = "v1.34.3"
 PREVIOUS_KUBERNETES = "v1.33.4"
+HELM = "4.2.0"
+# The one in Debian 13.
+REGISTRY = "2.8.3"
 DEBIAN_PACKAGES = (
     "busybox-static",
     "catatonit",
@@ -74,3 +77,25 @@ def program(name: str, version: str = KUBERNETES) -> Path:
         download_verified(url, f"{url}.sha256", directory).chmod(0o755)
 
     return cached(f"{name}-{version}", ARCH, download) / name
+
+
+def registry_program() -> Path:
+    return debian_tree("docker-registry") / "usr/bin/docker-registry"
+
+
+def helm_program() -> Path:
+    if has_micromamba():
+        return conda_prefix("kubernetes-helm", HELM) / "bin/helm"
+
+    def download(directory: Path) -> None:
+        url = f"{default_url('slipway_helm_download_url')}/helm-v{HELM}-linux-{ARCH}.tar.gz"
+        run(
+            "tar",
+            "--extract",
+            "--directory",
+            directory,
+            "--file",
+            download_verified(url, f"{url}.sha256sum", directory),
+        )
+
+    return cached(f"helm-{HELM}", ARCH, download) / f"linux-{ARCH}/helm"

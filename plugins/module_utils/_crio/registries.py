@@ -94,17 +94,17 @@ def problems(registries: Entries, insecure_registries: Sequence[str], auth: Entr
         location, these = table["location"] or table["prefix"], (table["insecure"], table["blocked"])
         if flags.setdefault(location, these) != these:
             yield "registries", f"the entries for {location!r} disagree on insecure or blocked. Make them agree."
-    for registry, count in Counter(_auth_key(entry) for entry in auth).items():
+    for registry, count in Counter(auth_key(entry) for entry in auth).items():
         if problem := _location_problem(registry, wildcard=False):
             yield "registry_auth", problem
         elif count > 1:
             yield "registry_auth", f"{registry!r} has {count} sets of credentials. Keep one."
     for entry in auth:
         if ":" in entry["username"]:
-            yield "registry_auth", f"the username for {_auth_key(entry)!r} has a colon, which HTTP cannot carry."
+            yield "registry_auth", f"the username for {auth_key(entry)!r} has a colon, which HTTP cannot carry."
 
 
-def _auth_key(entry: Mapping[str, Any]) -> str:
+def auth_key(entry: Mapping[str, Any]) -> str:
     """Docker's keys look like https://index.docker.io/v1/, of which only the host counts."""
     _, scheme, rest = entry["registry"].partition("://")
     return _clean(rest.partition("/")[0] if scheme else entry["registry"])
@@ -118,6 +118,6 @@ def registries_conf(registries: Entries, insecure_registries: Sequence[str]) -> 
 
 
 def auth_json(auth: Entries) -> str:
-    logins = {_auth_key(entry): f"{entry['username']}:{entry['password']}".encode() for entry in auth}
+    logins = {auth_key(entry): f"{entry['username']}:{entry['password']}".encode() for entry in auth}
     auths = {registry: {"auth": base64.b64encode(login).decode()} for registry, login in logins.items()}
     return json.dumps({"auths": auths}, indent=2) + "\n"

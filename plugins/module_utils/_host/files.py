@@ -29,10 +29,21 @@ def missing_parents(path: str | Path) -> list[Path]:
     return [parent for parent in reversed(Path(path).parents) if not parent.exists()]
 
 
-def _draft_of(path: Path) -> Path:
+def _make_parents(path: str | Path) -> None:
     for parent in missing_parents(path):
         parent.mkdir(exist_ok=True)
         parent.chmod(0o755)
+
+
+def make_directory(path: str | Path, *, mode: int) -> None:
+    """Whatever the umask."""
+    _make_parents(path)
+    Path(path).mkdir(exist_ok=True)
+    Path(path).chmod(mode)
+
+
+def _draft_of(path: Path) -> Path:
+    _make_parents(path)
     # Hidden, because the kubelet would run a visible one among its manifests.
     draft = path.with_name(f".{path.name}.slipway-new")
     draft.unlink(missing_ok=True)

@@ -13,7 +13,13 @@ from .._host.machine import os_family
 # Where a family has another name, so that one list serves a mixed cluster. None: it needs no such package.
 _NAMES: dict[str, dict[str, str | None]] = {
     "Debian": {"container-selinux": None, "iscsi-initiator-utils": "open-iscsi", "nfs-utils": "nfs-common"},
-    "RedHat": {"conntrack": "conntrack-tools", "open-iscsi": "iscsi-initiator-utils", "nfs-common": "nfs-utils"},
+    "RedHat": {
+        "apache2-utils": "httpd-tools",
+        "conntrack": "conntrack-tools",
+        "nfs-common": "nfs-utils",
+        "nfs-kernel-server": "nfs-utils",
+        "open-iscsi": "iscsi-initiator-utils",
+    },
 }
 
 

@@ -12,10 +12,14 @@ from .crio import Crio
 from .k3s import K3s
 from .kubeadm import Kubeadm
 from .metallb import MetalLB
+from .nfs import Nfs
 from .node import Node
+from .registry import Registry
 from .vip import Keepalived, KubeVip
 
 _AFTER_NODE: list[Component] = [
+    Registry(),
+    Nfs(),
     Containerd(),
     Crio(),
     Keepalived(),

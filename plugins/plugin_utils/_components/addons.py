@@ -1,28 +1,93 @@
-"""The user's own manifests."""
+"""The user's own manifests and charts."""
 
 from __future__ import annotations
 
+import base64
+from collections.abc import Iterable
+
+from ...module_utils._helm import program
 from ...module_utils._kube.api import Object
 from .. import _manifests
-from .._component import ApiWave, Component, Step, api_step
+from .._charts import loading
+from .._charts.entries import Chart, charts
+from .._component import ApiWave, Component, Step, api_step, converging
 from .._problems import Problems
-from .._spec import Cluster
+from .._spec import Cluster, Host, Version
+from .._versions import parse_version
+
+DEFAULT_HELM_VERSION = "4.2.0"
+
+
+def marks_a_cni(cluster: Cluster) -> bool:
+    return _manifests.marks_a_cni(cluster) or any(chart.cni and chart.present for chart in charts(cluster, Problems()))
+
+
+def _having_helm(lead: Host) -> Step:
+    text = lead.vars["slipway_helm_version"] or lead.survey(program.NAME).installed_version(program.PATH)
+    args = {"version": str(Version.parse(text or DEFAULT_HELM_VERSION)).lstrip("v"), "architecture": lead.architecture}
+    url = (
+        f"{lead.vars['slipway_helm_download_url'].rstrip('/')}/helm-v{args['version']}-linux-{lead.architecture}.tar.gz"
+    )
+    artifact = lead.artifact(program.release(args), url, f"{url}.sha256sum")
+    return converging("helm_program", args, lead, [program.wanted(args)], artifacts=[artifact])
+
+
+def _releasing(cluster: Cluster, chart: Chart) -> Step:
+    timeout = chart.timeout or cluster.vars["slipway_timeout"]
+    content = {
+        "content": base64.b64encode(cluster.charts.get(chart.release, b"")).decode(),
+        "compare": "content" if chart.is_local else "version",
+        "values": chart.values,
+        "secret_values": chart.secret_values,
+    }
+    return api_step(
+        cluster,
+        "helm_release",
+        f"{'install' if chart.present else 'uninstall'} release {chart.release}",
+        name=chart.name,
+        namespace=chart.namespace,
+        state=chart.state,
+        wait=not chart.cni and chart.wait is not False,
+        helm=program.PATH,
+        helm_timeout=timeout,
+        # For its hooks, its objects and a rollback.
+        timeout=3 * timeout + 30,
+        **(content if chart.present else {}),
+    )
+
+
+def _chart_steps(cluster: Cluster, chosen: Iterable[Chart]) -> list[Step]:
+    return [_releasing(cluster, chart) for chart in chosen]
 
 
 class Addons(Component):
     role = "addons"
-    cluster_wide = ("slipway_manifests",)
+    cluster_wide = ("slipway_manifests", "slipway_charts", "slipway_helm_version", "slipway_helm_download_url")
 
     def check(self, cluster: Cluster, problems: Problems) -> None:
         # Decide has loaded them by the time that it checks again.
         if not cluster.manifests:
             _manifests.check(cluster, problems)
+        if not cluster.charts:
+            loading.load(cluster, problems, store=False, only_local=True)
+        version = parse_version("slipway_helm_version", cluster.vars["slipway_helm_version"], problems)
+        if version and version.major != 4:
+            problems.error(f"slipway_helm_version {version} is not supported. Use Helm 4, which reads 3's releases.")
 
     def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
         return [item for each in cluster.manifests if each.present and each.cni == network for item in each.objects]
 
+    def before_objects(self, cluster: Cluster) -> list[Step]:
+        return _chart_steps(cluster, (each for each in charts(cluster, Problems()) if each.present and not each.cni))
+
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
-        unwanted = [item for each in cluster.manifests if not each.present for item in each.objects]
-        if wave != "finish" or not unwanted:
+        listed = charts(cluster, Problems())
+        if wave == "network":
+            helm = [_having_helm(cluster.lead)] if listed and cluster.lead and cluster.lead.in_limit else []
+            return [*helm, *_chart_steps(cluster, (chart for chart in listed if chart.present and chart.cni))]
+        if wave != "finish":
             return []
-        return [api_step(cluster, "kube_objects", "delete add-ons", objects=unwanted[::-1], state="absent")]
+        unwanted = [item for each in cluster.manifests if not each.present for item in each.objects]
+        deleting = api_step(cluster, "kube_objects", "delete add-ons", objects=unwanted[::-1], state="absent")
+        uninstalling = _chart_steps(cluster, (chart for chart in reversed(listed) if not chart.present))
+        return [deleting, *uninstalling] if unwanted else uninstalling

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._crio import install, paths, shared_files
 from ...module_utils._crio.observe import Observation
+from ...module_utils._crio.registries import auth_key
 from ...module_utils._crio.service import wanted_config, wanted_service
 from ...module_utils._crio.settings import NAME, OLDEST, Settings
 from ...module_utils._crio.usage import reasons_to_switch, refusal
@@ -100,13 +101,24 @@ def _config(cluster: Cluster, host: Host) -> dict[str, Any]:
     return deep_merge({"crio": config}, host.vars["crio_config"])
 
 
+def _logins(cluster: Cluster, host: Host) -> list[dict[str, str]]:
+    """The user's own login for one of our registries wins."""
+    given = host.vars["crio_registry_auth"]
+    ours = [each for each in cluster.registries if each.username and each.address not in map(auth_key, given)]
+    return [
+        *given,
+        *({"registry": each.address, "username": each.username, "password": each.password} for each in ours),
+    ]
+
+
 def _options(cluster: Cluster, host: Host) -> dict[str, Any]:
     """All that the inventory alone decides."""
     given = host.vars
     ranges = {key: given[f"crio_{key}"] for key in ("subuid_start", "subuid_length", "subgid_start", "subgid_length")}
-    same = ("conmon", "registries", "insecure_registries", "registry_auth", "additional_mounts", "runtime_switch")
+    same = ("conmon", "registries", "insecure_registries", "additional_mounts", "runtime_switch")
     return {
         **{option: given[f"crio_{option}"] for option in same},
+        "registry_auth": _logins(cluster, host),
         "bin_dir": given["bin_dir"],
         "libexec_dir": _unless_usual(given["crio_libexec_dir"]),
         "default_runtime": given["crio_default_runtime"].lower(),

@@ -154,4 +154,8 @@ class Node(Component):
         reasons = [*converging("", {}, host, services(args)).reasons, *live]
         harmless = all(reason.startswith("install ") for reason in reasons)
         unwanted = ("swapoff",) if args["swap"] == "keep" else ()
-        return [Step("node_setup", args, reasons, harmless=harmless), *retiring(host, *unwanted)]
+        steps = [Step("node_setup", args, reasons, harmless=harmless), *retiring(host, *unwanted)]
+        if host.groups and host.intent == "keep" and not harmless:
+            # Its services start before the roll, and need their packages and ports by then.
+            steps.insert(0, self._making_room(cluster, host, args))
+        return steps

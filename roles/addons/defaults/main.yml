@@ -1,2 +1,4 @@
 ---
 slipway_manifests: []
+slipway_charts: []
+slipway_helm_download_url: https://get.helm.sh

@@ -1,9 +1,9 @@
 ---
 argument_specs:
   main:
-    short_description: Apply the user's own manifests to a cluster
+    short_description: Apply the user's own manifests and charts to a cluster
     description:
-      - Alone in a play over a running cluster's hosts, it applies the manifests and changes no host.
+      - Alone in a play over a running cluster's hosts, it applies them, and changes no host but to give one server helm.
     options:
       slipway_manifests:
         description:
@@ -16,3 +16,19 @@ argument_specs:
         type: list
         elements: raw
         default: []
+      slipway_charts:
+        description:
+          - Helm releases, installed in this order and before the manifests. An entry is a mapping with the release's
+            C(name), and a C(chart) that is a path, an C(oci://) reference, or a name in C(repo).
+          - Its other keys are C(version), C(namespace), C(values), C(secret_values), C(cni), C(wait), C(timeout),
+            C(state), C(sha256), C(username), C(password), C(ca_file) and C(plain_http). C(docs/addons.md) explains them.
+        type: list
+        elements: raw
+        default: []
+      slipway_helm_version:
+        description: Of Helm 4. By default the one that is installed, and 4.2.0 on a server that has none.
+        type: str
+      slipway_helm_download_url:
+        description: Where the releases of Helm are.
+        type: str
+        default: https://get.helm.sh

@@ -12,10 +12,10 @@ from ....module_utils._k3s.rules import forbidden_changes
 from ....module_utils._k3s.tokens import Token
 from ..._addresses import parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step, api_step
-from ..._manifests import marks_a_cni
 from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, running_version
+from ..addons import marks_a_cni
 from . import machine, settings, steps
 from .steps import member_of
 
@@ -83,7 +83,7 @@ class K3s(Distribution):
             and setting(settings.shared(cluster), "flannel-backend") != "none"
         ):
             problems.error(
-                "k3s's flannel and an entry of slipway_manifests both give a CNI. "
+                "k3s's flannel and an entry of slipway_manifests or slipway_charts both give a CNI. "
                 "Set flannel-backend: none in k3s_server_config."
             )
 

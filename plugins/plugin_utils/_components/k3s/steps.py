@@ -11,6 +11,7 @@ from ....module_utils._host.certificates import Certificate
 from ....module_utils._host.net import url_host
 from ....module_utils._k3s import layout, service
 from ....module_utils._k3s.config import setting
+from ....module_utils._registry.trust import authority_path
 from ... import _expiry
 from ..._component import Secret, Step, converging
 from ..._downloads import Artifact
@@ -64,6 +65,17 @@ def _can_become_ready(cluster: Cluster, host: Host) -> bool:
     return cluster.has_cni and not starts_first
 
 
+def _registries(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """The user's own settings for one of our registries win."""
+    given = settings.registries(host)
+    configs = dict(given.get("configs") or {})
+    for each in cluster.registries:
+        login = {"auth": {"username": each.username, "password": each.password}} if each.username else {}
+        ours = {"tls": {"ca_file": authority_path(each.address)}, **login}
+        configs[each.address] = {**ours, **(configs.get(each.address) or {})}
+    return {**given, "configs": configs} if cluster.registries else given
+
+
 def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
     """The options of k3s_init that say what the host is to be."""
     return {
@@ -72,7 +84,7 @@ def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
         "bin_dir": host.vars["k3s_bin_dir"],
         "config": settings.complete(cluster, host),
         "datastore": settings.datastore(cluster, host) if host.is_server else "etcd",
-        "registries": settings.registries(host),
+        "registries": _registries(cluster, host),
         "environment": {**proxy_environment(cluster, host), **host.vars["k3s_environment"]},
         "airgap_images": _wants_images(cluster, host),
         "links": [tool for tool in service.TOOLS if tool not in host.seen["k3s"]["real_tools"]],

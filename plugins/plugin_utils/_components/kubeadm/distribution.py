@@ -11,10 +11,10 @@ from ....module_utils._kubeadm import layout
 from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step
-from ..._manifests import marks_a_cni
 from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, parse_version, running_version
+from ..addons import marks_a_cni
 from . import cni, settings, steps
 
 DEFAULT_VERSION = Version(1, 34, 3)
@@ -82,7 +82,9 @@ class Kubeadm(Distribution):
         if not DNS_NAME.fullmatch(cluster.domain):
             problems.error(f"kubeadm_dns_domain {cluster.domain!r} is not a domain name.")
         if settings.cni_of(cluster) != "none" and marks_a_cni(cluster):
-            problems.error("kubeadm_cni and an entry of slipway_manifests both give a CNI. Remove one.")
+            problems.error(
+                "kubeadm_cni and an entry of slipway_manifests or slipway_charts both give a CNI. Remove one."
+            )
         if not any(host.worker for host in cluster.hosts.values()):
             problems.warn("No node takes workloads. Add workers, or list the control planes in kube_node too.")
         for pods in cluster.pod_ranges:

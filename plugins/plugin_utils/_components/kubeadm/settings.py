@@ -9,10 +9,10 @@ from ....module_utils._host.formats import deep_merge
 from ....module_utils._host.net import url_host
 from ....module_utils._kubeadm import layout
 from ....module_utils._kubeadm.layout import dig
-from ... import _manifests
 from ..._addresses import created_address
 from ..._problems import Problems
 from ..._spec import Cluster, Host
+from ..addons import marks_a_cni
 
 # By the value of kubeadm_runtime: its socket and its unit.
 RUNTIMES = {
@@ -45,7 +45,7 @@ _WITH_ARGUMENTS = ("apiServer", "controllerManager", "scheduler", "etcd.local")
 
 
 def cni_of(cluster: Cluster) -> str:
-    return str(cluster.vars["kubeadm_cni"] or ("none" if _manifests.marks_a_cni(cluster) else "flannel"))
+    return str(cluster.vars["kubeadm_cni"] or ("none" if marks_a_cni(cluster) else "flannel"))
 
 
 def endpoint_of(cluster: Cluster) -> str:

@@ -1,0 +1,1 @@
+"""An NFS server: the kernel's, or NFS-Ganesha."""

@@ -1,0 +1,1 @@
+"""An image registry, and the nodes' trust in it."""

@@ -1,0 +1,1 @@
+"""slipway_charts: from the inventory's entries to packaged charts."""

@@ -1,0 +1,153 @@
+"""Exports on each host of the nfs group, for the cluster's own addresses, and the client on every node."""
+
+from __future__ import annotations
+
+import ipaddress
+import posixpath
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._nfs import wanted
+from .._component import Component, Needs, Step, converging
+from .._options import PLAIN_PATH, PLAIN_PATH_RULE, BadValue, normalise
+from .._problems import Problems, listed
+from .._spec import Cluster, Host, Network
+
+_GROUP = "nfs"
+_TIMEOUT = 120
+_PACKAGES = {"kernel": ["nfs-kernel-server"], "ganesha": ["nfs-ganesha", "nfs-ganesha-vfs"]}
+_EXPORT = {
+    "type": "dict",
+    "options": {
+        "path": {"type": "str", "required": True},
+        "read_only": {"type": "bool", "default": False},
+        "root_squash": {"type": "bool", "default": True},
+    },
+}
+
+
+def _exports(host: Host, problems: Problems) -> list[dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    for entry in host.vars["nfs_exports"]:
+        try:
+            export = normalise({"path": entry} if isinstance(entry, str) else entry, _EXPORT)
+        except BadValue as error:
+            problems.error(f"An entry of nfs_exports {error}", host.name)
+            continue
+        path = posixpath.normpath(export["path"])
+        if not PLAIN_PATH.fullmatch(path):
+            problems.error(f"nfs_exports: {export['path']!r} {PLAIN_PATH_RULE} Clients go in nfs_clients.", host.name)
+        elif path in found:
+            problems.error(f"nfs_exports lists {path} twice. Keep one.", host.name)
+        found[path] = {**export, "path": path}
+    return list(found.values())
+
+
+def _further_clients(host: Host, problems: Problems) -> list[Network]:
+    networks = []
+    for word in " ".join(host.vars["nfs_clients"]).split():
+        try:
+            networks.append(ipaddress.ip_network(word, strict=False))
+        except ValueError:
+            problems.error(f"nfs_clients has {word!r}. Give addresses, or networks like 192.0.2.0/24.", host.name)
+    return networks
+
+
+def _sources(node: Host, server: Host) -> list[str]:
+    """A node reaches a server on another of its networks from its address there."""
+    link = node.link_of(server.node_ip)
+    if not link or any(ipaddress.ip_address(ip) in link[1] for ip in node.node_ips):
+        return list(node.node_ips)
+    own = (ipaddress.ip_interface(cidr) for cidr in node.seen["addresses"])
+    return [*node.node_ips, str(next(each.ip for each in own if each.network == link[1]))]
+
+
+def _clients(cluster: Cluster, server: Host, further: list[Network]) -> list[str]:
+    """While any node is unobserved, no single address is dropped: it may be that node's."""
+    nodes = cluster.hosts.values()
+    addresses = [ip for node in nodes if node.intent or node.member.cluster for ip in _sources(node, server)]
+    if not all(node.seen for node in nodes):
+        addresses += [str(each.network_address) for each in _exported_to(server) if each.num_addresses == 1]
+    wide = [network for network in further if network.num_addresses > 1]
+    singles = (ip for ip in map(ipaddress.ip_address, addresses) if not any(ip in network for network in wide))
+    networks = sorted({*further, *map(ipaddress.ip_network, singles)}, key=lambda each: (each.version, each))
+    return [str(each.network_address if each.num_addresses == 1 else each) for each in networks]
+
+
+def _exported_to(server: Host) -> list[Network]:
+    return [ipaddress.ip_network(each) for each in server.seen["nfs"]["exported"]["clients"]]
+
+
+def _shut_out(cluster: Cluster, server: Host) -> list[str]:
+    exported = _exported_to(server)
+    nodes = (node for node in cluster.hosts.values() if node.intent and node.node_ip)
+    return [node.name for node in nodes if not any(ipaddress.ip_address(node.node_ip) in each for each in exported)]
+
+
+def _options(cluster: Cluster, host: Host) -> dict[str, Any]:
+    """A run that only adds nodes only adds clients."""
+    exported = host.seen["nfs"]["exported"]
+    if cluster.grows and exported["exports"]:
+        return {**exported, "clients": _clients(cluster, host, _exported_to(host))}
+    clients = _clients(cluster, host, _further_clients(host, Problems()))
+    return {"server": host.vars["nfs_server"], "exports": _exports(host, Problems()), "clients": clients}
+
+
+class Nfs(Component):
+    role = "nfs"
+    group = _GROUP
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        for host in cluster.in_group(_GROUP):
+            _exports(host, problems)
+            _further_clients(host, problems)
+            if not host.vars["nfs_exports"]:
+                problems.error("nfs_exports is empty. List a directory, or take the host out of nfs.", host.name)
+            if not (cluster.hosts or host.vars["nfs_clients"] or "nfs_clients" in host.deferred):
+                problems.error("Alone, the role knows no nodes. List their addresses in nfs_clients.", host.name)
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        if _GROUP not in host.groups:
+            return {}
+        return {"nfs": {"paths": [export["path"] for export in _exports(host, Problems())]}}
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        client = ["nfs-common"] if host.is_node and cluster.in_group(_GROUP) else []
+        if _GROUP not in host.groups:
+            return Needs(packages=client)
+        return Needs(packages=[*client, *_PACKAGES[host.vars["nfs_server"]]], peer_ports=["2049/tcp"])
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        for host in (host for host in cluster.in_group(_GROUP) if host.seen):
+            seen, server = host.seen["nfs"], host.vars["nfs_server"]
+            if not host.in_limit:
+                if names := _shut_out(cluster, host):
+                    problems.warn(f"does not export to {listed(names)} yet. Add it to --limit.", host.name)
+            elif server == "kernel" and not seen["kernel_has_server"]:
+                problems.error("its kernel has no NFS server. Set nfs_server: ganesha.", host.name)
+            elif server == "ganesha" and seen["foreign_ganesha"]:
+                problems.error(f"{wanted.GANESHA_CONFIG} has exports that are not ours. Move it away.", host.name)
+            elif server == "ganesha" and wanted.KERNEL_EXPORTS in host.survey(wanted.EXPORTS).owned:
+                problems.error(
+                    "exports through its kernel, whose server keeps the port. Set nfs_server: kernel; or stop "
+                    "nfs-server, and run the module nfs_exports there with state: absent.",
+                    host.name,
+                )
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if _GROUP not in host.groups:
+            reasons = ["withdraw the NFS exports"] if wanted.EXPORTS in host.seen["services"] else []
+            return [Step("nfs_exports", {"state": "absent"}, reasons, wave="services")]
+        args = {**_options(cluster, host), "timeout": min(host.vars["slipway_timeout"], _TIMEOUT)}
+        reloading, *daemon = wanted.services(args)
+        step = converging("nfs_exports", args, host, [reloading, *daemon])
+        serves = host.seen["nfs"]["exported"]["exports"]
+        return [
+            replace(
+                step,
+                reasons=[*step.reasons, *(f"make {path}" for path in host.seen["nfs"]["missing"])],
+                restarts=converging("", {}, host, daemon).restarts,
+                wave="services",
+                for_newcomers=bool(_shut_out(cluster, host)) if serves else cluster.adds(host),
+            )
+        ]

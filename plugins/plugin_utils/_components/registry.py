@@ -1,0 +1,199 @@
+"""An image registry on each host of its group, and every node's trust in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._host.certificates import Certificate
+from ...module_utils._host.net import url_host
+from ...module_utils._registry import pki, trust, wanted
+from ...module_utils._registry.server import foreign_data_error
+from .. import _expiry
+from .._addresses import DNS_NAME, refuse_duplicates
+from .._component import Component, Needs, Secret, Step, converging, retiring
+from .._options import PLAIN_PATH, PLAIN_PATH_RULE
+from .._problems import Problems
+from .._spec import Cluster, Host, ImageRegistry, Version
+from .._versions import parse_version
+
+DEFAULT_VERSION = "3.1.1"
+_GROUP = "image_registry"
+_USER_NAME = re.compile(r"\w[\w.@-]*", re.ASCII)
+# bcrypt reads no further.
+_PASSWORD_BYTES = 72
+
+
+def _users(host: Host) -> dict[str, str]:
+    return {name: str(password).strip() for name, password in host.vars["registry_users"].items()}
+
+
+def _name(host: Host) -> str:
+    return str(host.vars["registry_name"] or "").lower().rstrip(".")
+
+
+def _address(host: Host) -> str:
+    """As an image's name starts."""
+    name, port = _name(host) or url_host(host.node_ip), host.vars["registry_port"]
+    return name if port == 443 and ("." in name or ":" in name) else f"{name}:{port}"
+
+
+def _mistakes(host: Host) -> Iterator[str]:
+    given, users = host.vars, _users(host)
+    if _name(host) and not DNS_NAME.fullmatch(_name(host)):
+        yield f"registry_name {given['registry_name']!r} must be a DNS name, with no scheme or port."
+    if not 0 < given["registry_port"] < 65536:
+        yield "registry_port must be from 1 to 65535."
+    if not PLAIN_PATH.fullmatch(given["registry_data_dir"]):
+        yield f"registry_data_dir {PLAIN_PATH_RULE}"
+    for name, password in given["registry_users"].items():
+        if not _USER_NAME.fullmatch(name):
+            yield "registry_users maps names to passwords, and a name holds only letters, digits and . _ @ -."
+        elif type(password) not in (str, int) or not users[name].isprintable():
+            yield f"registry_users: the password of {name} must be one line of text. Put it in quotes."
+        elif not 0 < len(users[name].encode()) <= _PASSWORD_BYTES:
+            yield f"registry_users: the password of {name} must have 1 to {_PASSWORD_BYTES} bytes."
+    if given["registry_pull_user"] not in (None, *users) and "registry_users" not in host.deferred:
+        yield f"registry_pull_user {given['registry_pull_user']} is not in registry_users. Add it there."
+
+
+def _as_nodes_know_it(cluster: Cluster, host: Host) -> ImageRegistry | None:
+    """One that cannot be observed stays as the nodes have it, or its outage would restart their runtimes."""
+    if host.seen:
+        known = {"address": _address(host), "authority": host.seen["registry"]["authority"]}
+    else:
+        held = (node.seen["registry_trust"] for node in cluster.hosts.values() if node.seen)
+        known = next((each[host.name] for each in held if host.name in each), {})
+    if not (known.get("authority") or (host.seen and cluster.adds(host))):
+        return None
+    users = _users(host)
+    username = host.vars["registry_pull_user"] or next(iter(users), "")
+    return ImageRegistry(host.name, known["address"], known["authority"], username, users.get(username, ""))
+
+
+def _serving(host: Host) -> list[Step]:
+    seen, names = host.seen["registry"], pki.covering(filter(None, (_name(host), *host.node_ips)))
+    issuing = [] if seen["authority"] and seen["valid_for"] == names else ["registry: issue its certificate"]
+    text = host.vars["registry_version"] or host.survey(wanted.NAME).installed_version(wanted.PROGRAM)
+    version = str(Version.parse(text or DEFAULT_VERSION)).lstrip("v")
+    args = {
+        "version": version,
+        "architecture": host.architecture,
+        "port": host.vars["registry_port"],
+        "data_dir": host.vars["registry_data_dir"],
+        "users": _users(host),
+        "timeout": host.vars["slipway_timeout"],
+    }
+    platform = {"arm": "armv7"}.get(host.architecture, host.architecture)
+    url = f"{host.vars['registry_download_url'].rstrip('/')}/v{version}/registry_{version}_linux_{platform}.tar.gz"
+    outdated = issuing or any(each["stale"] for each in seen["certificates"])
+    running = converging(
+        "registry_service",
+        args,
+        host,
+        [replace(wanted.service(args), partial=True)],
+        artifacts=[host.artifact(wanted.release(args), url, f"{url}.sha256")],
+        also=[
+            *(["registry: serve its new certificate"] if outdated else []),
+            *([] if seen["passwords_current"] else ["registry: its passwords change"]),
+        ],
+    )
+    # Stage makes the CA, so that the nodes can be given it while the registry starts.
+    making = Step("registry_certificate", {"names": names, "hand_on_as": f"CA of {host.name}"}, issuing, harmless=True)
+    return [making, replace(running, wave="services")]
+
+
+def _runtime(cluster: Cluster, host: Host) -> str:
+    return "k3s" if cluster.distribution == "k3s" else str(host.vars["kubeadm_runtime"])
+
+
+def _trusting(cluster: Cluster, host: Host) -> Step:
+    runtime = _runtime(cluster, host)
+    known: dict[str, dict[str, Any]] = {
+        each.host: {"address": each.address, "authority": each.authority}
+        | ({"username": each.username, "password": each.password} if runtime == "containerd" else {})
+        for each in cluster.registries
+    }
+    service = trust.wanted(runtime, known)
+    for name, registry in known.items():
+        registry["authority"] = registry["authority"] or Secret(f"CA of {name}")
+    return replace(
+        converging("registry_trust", {"runtime": runtime, "registries": known}, host, [service]), wave="services"
+    )
+
+
+def _removing(host: Host, service: str) -> list[Step]:
+    return [replace(step, restarts=False, wave="services") for step in retiring(host, service)]
+
+
+class Registry(Component):
+    role = "registry"
+    group = _GROUP
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        hosts = cluster.in_group(_GROUP)
+        for host in hosts:
+            parse_version("registry_version", host.vars["registry_version"], problems, host.name)
+            for mistake in _mistakes(host):
+                problems.error(mistake, host.name)
+            if not (host.vars["registry_users"] or "registry_users" in host.deferred):
+                problems.warn("anyone who reaches its registry can replace images. Set registry_users.", host.name)
+        refuse_duplicates(
+            filter(_name, hosts),
+            lambda host: [_address(host)],
+            problems.error,
+            "would each be a registry of its own at {}. Give each its own registry_name.",
+        )
+        for node in cluster.hosts.values() if hosts else ():
+            if _runtime(cluster, node) == "containerd" and "'mirrors':" in repr(node.vars["containerd_config"]):
+                problems.error(
+                    "containerd_config has registry mirrors, with which containerd cannot be made to trust the "
+                    "image_registry hosts. Move the mirrors to /etc/containerd/certs.d.",
+                    node.name,
+                )
+        cluster.registries = [found for host in hosts if (found := _as_nodes_know_it(cluster, host))]
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        subjects: dict[str, Any] = {"registry_trust": {}} if host.is_node and cluster.in_group(_GROUP) else {}
+        if _GROUP in host.groups:
+            subjects["registry"] = {"users": _users(host), "data_dir": host.vars["registry_data_dir"]}
+        return subjects
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        if _GROUP not in host.groups:
+            return Needs()
+        port = host.vars["registry_port"]
+        return Needs(
+            packages=["openssl", *(["apache2-utils"] if host.vars["registry_users"] else [])],
+            public_ports=[f"{port}/tcp"],
+            free_tcp_ports=[] if host.survey(wanted.NAME).owned else [port],
+        )
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        for host in cluster.in_group(_GROUP):
+            if host.intent and host.seen["registry"]["foreign_data"]:
+                error = foreign_data_error(host.vars["registry_data_dir"])
+                problems.error(f"{error.what} {error.remedy}", host.name)
+            if not host.seen and "registry_users" in host.deferred:
+                problems.error("cannot be observed, and registry_users needs its facts. Bring it back.", host.name)
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if _GROUP in host.groups:
+            enters = cluster.adds(host) and wanted.NAME not in host.seen["services"]
+            serving = [replace(step, for_newcomers=enters) for step in _serving(host)]
+        else:
+            serving = _removing(host, wanted.NAME)
+        if not host.is_node:
+            return serving
+        return [*serving, *([_trusting(cluster, host)] if cluster.registries else _removing(host, trust.NAME))]
+
+    def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
+        return [Certificate(**each) for each in host.seen.get("registry", {}).get("certificates", [])]
+
+    def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
+        if not due:
+            return []
+        args = {"names": host.seen["registry"]["valid_for"], "renew": True, "timeout": host.vars["slipway_timeout"]}
+        return [Step("registry_certificate", args, _expiry.reasons(due), restarts=True, wave="services")]

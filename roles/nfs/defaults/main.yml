@@ -1,0 +1,4 @@
+---
+nfs_exports: [/srv/nfs]
+nfs_clients: []
+nfs_server: kernel

@@ -1,0 +1,25 @@
+---
+argument_specs:
+  main:
+    short_description: Export directories to a cluster over NFS
+    description:
+      - Each host of the C(nfs) group exports to the nodes' own addresses, and every node gets the NFS client.
+      - Alone in a play, the role exports from the play's hosts to C(nfs_clients).
+    options:
+      nfs_exports:
+        description:
+          - An entry is a path, or a mapping with C(path), C(read_only) (false by default) and C(root_squash) (true).
+          - A missing directory is made. An existing one is never changed or deleted.
+        type: list
+        elements: raw
+        default: [/srv/nfs]
+      nfs_clients:
+        description: Addresses and networks that may mount them, beside the nodes.
+        type: list
+        elements: str
+        default: []
+      nfs_server:
+        description: V(ganesha) runs in user space, for a host whose kernel has no NFS server.
+        type: str
+        choices: [kernel, ganesha]
+        default: kernel

@@ -1,0 +1,143 @@
+"""slipway_charts on the controller: its checks, its place in the plan, packaging, logins and masking."""
+
+import hashlib
+import http.server
+import io
+import json
+import os
+import tarfile
+import threading
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._helm import program, values
+from ansible_collections.slipway.k8s.plugins.plugin_utils._charts import directory, remote
+from ansible_collections.slipway.k8s.plugins.plugin_utils._charts.entries import charts
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.unit.phases.clusters import checked, cluster_of, decided, empty, member
+from tests.unit.services.plans import calls, having
+
+APP = {"name": "app", "chart": "oci://example.com/app", "version": "1.2.3"}
+CNI = {**APP, "name": "net", "cni": True}
+
+
+def read(*entries):
+    return charts(cluster_of(["s1"], Problems(), slipway_charts=list(entries)), Problems())
+
+
+def test_a_cni_goes_in_before_the_joins_and_is_not_waited_for():
+    entries = [APP, {"name": "old", "state": "absent"}, CNI]
+    cluster, plan, errors = decided({"s1": empty("s1"), "w1": empty("w1")}, slipway_charts=entries)
+    assert (errors, cluster.has_cni) == ("", True)
+
+    def steps(wave):
+        return [(step.module, step.args.get("name"), step.args.get("wait")) for step in plan.steps[wave]["s1"]]
+
+    assert steps("network") == [("helm_program", None, None), ("helm_release", "net", False)]
+    assert steps("finish")[-3:-1] == [("helm_release", "app", True), ("helm_release", "old", True)]
+    assert plan.artifacts["s1"][-1].checksum_url == "https://get.helm.sh/helm-v4.2.0-linux-amd64.tar.gz.sha256sum"
+
+
+def test_helm_keeps_its_version_and_a_server_outside_the_limit_is_not_given_one():
+    lead = having(member("s1"), program.wanted({"version": "4.0.1", "architecture": "amd64"}))
+    for server, limit in ((lead, None), (member("s1"), ["w1"])):
+        _, plan, _ = decided({"s1": server, "w1": member("w1")}, limit=limit, slipway_charts=[APP])
+        assert calls(plan, "helm_release")
+        assert not calls(plan, "helm_program")
+
+
+def test_adding_nodes_touches_no_release():
+    _, plan, errors = decided({"s1": member("s1"), "w1": empty("w1")}, grows=True, slipway_charts=[APP, CNI])
+    assert (errors, calls(plan, "helm_release"), calls(plan, "helm_program")) == ("", {}, {})
+
+
+def test_an_entry_as_people_type_it():
+    typed = {"Name": " app", "chart": APP["chart"], "VERSION": "1.2.3\r\n", "values": "a:\r\n  b: 1", "wait": "no"}
+    assert read(typed) == read({**APP, "values": {"a": {"b": 1}}, "wait": False}) != []
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"version": 1.1}, "one exact version"),
+        ({"version": "^1.2.0"}, "one exact version"),
+        ({"name": "--App"}, "name may hold only"),
+        ({"chart": "jetstack/cert-manager"}, "For a repository's chart, give its repo."),
+        ({"chart": "oci://example.com/app:1.2.3"}, "with no tag"),
+        ({"chart": "app", "repo": "jetstack"}, "repo must be the repository's URL"),
+        ({"chart": "app", "repo": "https://me:hunter2@example.com"}, "Give username and password instead"),
+        ({"password": "hunter2"}, "give username and password together"),
+        ({"values": "hunter2"}, "has a key values that must be a mapping"),
+        ({"value": {}}, "Did you mean values?"),
+        ({"cni": True, "wait": True}, "cannot be waited for"),
+        ({"cni": True}, "both give a CNI"),
+    ],
+)
+def test_bad_input_is_refused_without_a_password(changes, complaint):
+    (error,) = checked(["s1"], kubeadm_cni="bridge", slipway_charts=[{**APP, **changes}]).errors.lines()
+    assert complaint in error
+    assert "hunter2" not in error
+
+
+def test_a_directory_is_packaged_by_its_content_less_what_helm_ignores(tmp_path):
+    kept = [".helmignore", "Chart.yaml", "files/ci", "files/notes", "templates/a.yaml"]
+    for name in (*kept, "ci/x", "notes", "files/a.key", "templates/.a.swp", ".git/HEAD"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("# comment\r\nci/\r\n/notes\r\n*.key\r\n")
+    content = directory.package(tmp_path)
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        assert archive.getnames() == [f"chart/{name}" for name in kept]
+    os.utime(tmp_path / "Chart.yaml", (0, 0))
+    assert directory.package(tmp_path) == content
+
+
+def test_a_registrys_token_is_fetched_with_the_login_and_follows_no_redirect():
+    digest = f"sha256:{hashlib.sha256(b'chart').hexdigest()}"
+    manifest = {"layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": digest}]}
+
+    class Registry(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            challenge = f'Bearer realm="http://{address}/token",service="s",scope="repository:app:pull"'
+            status, headers, body = {
+                ("/token?service=s&scope=repository%3Aapp%3Apull", "Basic bWU6cHc="): (200, {}, '{"token": "t"}'),
+                ("/v2/app/manifests/1.2.3", "Bearer t"): (200, {}, json.dumps(manifest)),
+                (f"/v2/app/blobs/{digest}", "Bearer t"): (307, {"Location": "/storage"}, ""),
+                ("/storage", None): (200, {}, "chart"),
+            }.get((self.path, self.headers["Authorization"]), (401, {"WWW-Authenticate": challenge}, ""))
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Registry) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"127.0.0.1:{server.server_port}"
+        (chart,) = read(
+            {**APP, "chart": f"oci://{address}/app", "plain_http": True, "username": "me", "password": "pw"}
+        )
+        assert remote.download(chart, None) == b"chart"
+        server.shutdown()
+
+
+def test_a_diff_shows_plain_values_and_says_which_secret_changes():
+    old = {"size": 1, "auth": {"adminPassword": "a", "enabled": True}, "env": [{"name": "API_TOKEN", "value": "b"}]}
+    new = {**old, "size": 2, "auth": {"adminPassword": "c", "enabled": True}}
+    before, after = (set(side.splitlines()) for side in values.shown(old, new, {}))
+    assert before - after == {"size: 1", "auth.adminPassword: ********"}
+    assert after - before == {"size: 2", "auth.adminPassword: ******** (new)"}
+    assert before & after == {"auth.enabled: true", 'env[0].name: "API_TOKEN"', "env[0].value: ********"}
+    assert values.differ({"a": 1}, {"a": True})
+
+
+def _trees(leaves):
+    keys = st.sampled_from("abc")
+    below = st.recursive(leaves, lambda tree: st.lists(tree, max_size=2) | st.dictionaries(keys, tree), max_leaves=4)
+    return st.dictionaries(keys, below)
+
+
+@given(old=_trees(st.just("hunter1")), secret=_trees(st.just("hunter2")))
+def test_no_diff_shows_a_secret_value_old_or_new(old, secret):
+    assert "hunter" not in "".join(values.shown(old, secret, secret))
