@@ -14,6 +14,12 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     helm_release:
       action_plugin: slipway.k8s.waiting
+    etcd_cluster:
+      action_plugin: slipway.k8s.waiting
+    etcd_credentials:
+      action_plugin: slipway.k8s.waiting
+    etcd_member:
+      action_plugin: slipway.k8s.waiting
     kube_drain:
       action_plugin: slipway.k8s.waiting
     kube_health:
@@ -27,6 +33,8 @@ plugin_routing:
     kubeadm_certificates:
       action_plugin: slipway.k8s.waiting
     kubeadm_cluster:
+      action_plugin: slipway.k8s.waiting
+    kubeadm_etcd_servers:
       action_plugin: slipway.k8s.waiting
     kubeadm_node:
       action_plugin: slipway.k8s.waiting

@@ -65,6 +65,9 @@
         - name: Go on without this host; stop for a server
           slipway.k8s.note_failure:
 
+- name: External etcd
+  ansible.builtin.import_playbook: _etcd.yml
+
 - name: Found the cluster, or start its stopped servers
   hosts: "{{ query('slipway.k8s.plan', 'first') or '!all' }}"
   gather_facts: false

@@ -106,9 +106,15 @@ def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
 
 def _protect_quorum(cluster: Cluster | None, problems: Problems) -> None:
     """A server that is reset stays a member of etcd until it rejoins."""
-    staying = [host.name for host in cluster.servers if not host.in_limit] if cluster else []
-    if cluster and staying and len(staying) <= len(cluster.servers) // 2:
-        problems.error("would be left without a quorum. Reset fewer servers, or all of them.", *staying)
+    if cluster is None:
+        return
+    external = cluster.in_group("etcd") if cluster.etcd else []
+    # Unobserved, a cluster that lists only control planes under etcd may be either kind.
+    is_apart = external and (cluster.vars["etcd_mode"] or not all(host.is_server for host in external))
+    staying = [host.name for host in (*cluster.servers, *external) if not host.in_limit]
+    for voters in filter(None, (external, [] if is_apart else cluster.servers)):
+        if staying and sum(not host.in_limit for host in voters) <= len(voters) // 2:
+            problems.error("would be left without a quorum. Reset fewer servers, or all of them.", *staying)
 
 
 def _prepare_observation(cluster: Cluster) -> None:

@@ -98,6 +98,11 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
     before, after = ([(each, list(plan.hooks[each]))] if each in plan.hooks else [] for each in AROUND_INSTALL)
     _run.put("plan", [*before, *plan.turns(), *after], "turns")
     _run.put("plan", plan.batch, "batch")
+    if cluster.etcd and cluster.etcd.lead:
+        observed = (host for host in cluster.in_group("etcd") if host.seen)
+        intents = cluster.etcd.intents
+        _run.put("plan", {host.name: (intents.get(host.name, ""), host.node_ip) for host in observed}, "etcd")
+        _run.put("plan", cluster.etcd.lead.name, "etcd_lead")
     if cluster.lead:
         _run.put("plan", cluster.lead.name, "lead")
         _run.put("plan", cluster.lead.member.serving, "api_is_up")

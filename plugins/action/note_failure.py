@@ -16,6 +16,6 @@ class ActionModule(ControllerAction):
         reason = str(task_vars.get("ansible_failed_result", {}).get("msg") or "A step failed; see above.")
         _run.put("failed", reason, host)
         _run.put("plan", True, "no_more_restarts")
-        if _run.get("server", host):
+        if _run.get("server", host) or host in _run.get("plan", "etcd", {}):
             _run.put("plan", True, "halted")
         return {}

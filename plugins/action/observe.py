@@ -9,6 +9,7 @@ from ..module_utils._host.errors import SlipwayError, last_lines
 from ..plugin_utils import _run
 from ..plugin_utils._action import Action, Result, reaching_host, warn
 from ..plugin_utils._components import named
+from ..plugin_utils._spec import EtcdView
 
 
 class ActionModule(Action):
@@ -18,14 +19,22 @@ class ActionModule(Action):
         name = str(self._task.args.get("host", task_vars["inventory_hostname"]))
         server = _run.get("server", name)
         again = self._task.args.get("again")
+        questions = _run.get("questions", name)
+        if again:
+            questions = {
+                **(server[2] if server else {}),
+                **({"etcd": questions["etcd"]} if "etcd" in questions else {}),
+            }
         try:
-            result = self._ask(server[2] if again else _run.get("questions", name), task_vars)
+            result = self._ask(questions, task_vars)
             observation = {"seen": result["host"]}
         except SlipwayError as error:
             result, observation = {}, {"unknown": str(error)}
             warn(f"{name}: {error}")
         if not again:
             _run.put("observed", observation, name)
+        else:
+            _run.put("external etcd", EtcdView.of(observation.get("seen", {}).get("etcd", {}).get("view")), name)
         if server:
             distribution, host, _ = server
             host.seen = observation.get("seen", {})

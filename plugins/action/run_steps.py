@@ -9,7 +9,7 @@ from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
 from ..plugin_utils import _run
 from ..plugin_utils._action import Result, reaching_host
-from ..plugin_utils._component import REBOOT, ForSurvivors, Secret, Step
+from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
 from ..plugin_utils._decide import LEAD_WAVES
 from ..plugin_utils._downloads import Artifact
 from ..plugin_utils._waiting import WaitingAction
@@ -83,7 +83,11 @@ class ActionModule(WaitingAction):
 
 def _resolved(value: Any) -> Any:
     if isinstance(value, Secret):
+        if value.make and _run.get("secrets", value.name) is None:
+            _run.put("secrets", value.make(), value.name)
         return _run.get("secrets", value.name)
+    if isinstance(value, Derived):
+        return value.function(**_resolved(value.arguments))
     if isinstance(value, ForSurvivors):
         failed = _run.everything("failed")
         return [item for host, item in value.by_host.items() if host not in failed]

@@ -11,7 +11,8 @@ author: The Slipway maintainers
 options:
   _terms:
     description:
-      - A wave or a group of hosts; V(lead), V(batch) or V(turns); or V(witnesses) followed by a server and a wave.
+      - A wave or a group of hosts; V(lead), V(etcd_lead), V(batch) or V(turns);
+        or V(witnesses) followed by a server and a wave.
       - Or V(hooks), followed by an occasion and a host.
     type: list
     elements: str
@@ -46,6 +47,6 @@ class LookupModule(LookupBase):
             return list(_run.get(f"hooks {terms[1]}", str(terms[2]), []))
         if topic == "turns":
             return [{"wave": wave, "hosts": hosts} for wave, hosts in _run.get("plan", topic, [])]
-        if topic in ("lead", "batch"):
+        if topic in ("lead", "etcd_lead", "batch"):
             return [_run.get("plan", topic, 1)]
         return _run.hosts(topic)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ._containerd import observe as containerd
 from ._crio import observe as crio
+from ._etcd import observe as etcd
 from ._host import ledger, machine, net, staging
 from ._host.errors import SlipwayError
 from ._host.job import Job
@@ -26,6 +27,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "containerd": containerd.observe,
     "crio": crio.observe,
     "endpoint_answers": net.api_answers,
+    "etcd": etcd.observe,
     "k3s": k3s.observe,
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,

@@ -7,6 +7,7 @@ from typing import Any
 from ._bridge import teardown as bridge
 from ._containerd import service as containerd
 from ._crio import teardown as crio
+from ._etcd import teardown as etcd
 from ._host import cleanup, state
 from ._host.converge import retire
 from ._host.job import Job
@@ -22,6 +23,7 @@ from ._vip import presence as vip
 _TEARDOWNS = (
     bridge.teardown,
     user_config.teardown,
+    etcd.teardown,
     k3s.teardown,
     kubeadm.teardown,
     vip.teardown,

@@ -34,6 +34,11 @@ options:
     type: list
     elements: str
     default: []
+  etcd_endpoints:
+    description: The URLs of an external etcd's voters. They are published, and the other settings stay as they are.
+    type: list
+    elements: str
+    default: []
   invite:
     description: The roles of the hosts that are about to join.
     type: list
@@ -79,6 +84,7 @@ def main() -> None:
         "cluster_config": {"type": "dict"},
         "proxy_config": {"type": "dict", "default": {}},
         "remove_members": {"type": "list", "elements": "str", "default": []},
+        "etcd_endpoints": {"type": "list", "elements": "str", "default": []},
         "invite": {"type": "list", "elements": "str", "choices": ["server", "agent"], "default": []},
         "token_seconds": {"type": "int", "default": 900, "no_log": False},
     }

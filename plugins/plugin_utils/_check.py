@@ -102,11 +102,6 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
     if cluster.distribution:
         _addresses.choose_endpoint(cluster, problems)
         _addresses.check_addresses(cluster, problems)
-        if len(cluster.servers) % 2 == 0:
-            problems.warn(
-                f"{len(cluster.servers)} servers survive no more failures than {len(cluster.servers) - 1}. "
-                "Use an odd number."
-            )
         _growth.check(cluster, problems)
     _check_settings(cluster.vars, problems)
     _hooks.check(cluster, problems)
@@ -115,6 +110,9 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
         check_marks(host, problems)
     for part in taking_part(cluster):
         part.check(cluster, problems)
+    voters, kind = (cluster.in_group("etcd"), "etcd members") if cluster.etcd else (cluster.servers, "servers")
+    if voters and len(voters) % 2 == 0:
+        problems.warn(f"{len(voters)} {kind} survive no more failures than {len(voters) - 1}. Use an odd number.")
 
 
 def _check_settings(variables: Mapping[str, Any], problems: Problems) -> None:

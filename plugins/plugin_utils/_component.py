@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -23,6 +23,16 @@ class Secret:
     """In a step's arguments: a value that an earlier step returned under `secrets`. None if none did."""
 
     name: str
+    # Makes it on the controller instead, once for the run.
+    make: Callable[[], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Derived:
+    """In a step's arguments: what `function` returns on the controller for `arguments`, which may hold a `Secret`."""
+
+    function: Callable[..., Any]
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,8 @@ class Step:
     for_newcomers: bool = False
     # A wave of its own, whatever else the host does and whether or not it is a node.
     wave: str = ""
+    # In such a wave, its host goes before the others.
+    urgent: bool = False
     artifacts: Sequence[Artifact] = ()
     # What an API step would create, for check mode on a cluster that does not exist yet.
     creates: Sequence[Object] = ()
@@ -138,6 +150,9 @@ class Component:
     def needs(self, cluster: Cluster, host: Host) -> Needs:
         """Also asked before Observe, for the packages, modules and sysctls to look at."""
         return Needs()
+
+    def arrange(self, cluster: Cluster, problems: Problems) -> None:
+        """For a program with members of its own: who founds, joins and leaves it. Runs before every `refuse`."""
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         """Whatever the observations rule out. By now each host that will be worked on has its `intent`."""

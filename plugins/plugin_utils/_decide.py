@@ -19,6 +19,10 @@ from ._spec import Cluster, Host
 WAVES = (
     "stage",
     "services",
+    "etcd_prepare",
+    "etcd_first",
+    "etcd_joins",
+    "etcd_members",
     "first",
     "network",
     "servers",
@@ -31,7 +35,7 @@ WAVES = (
     "finish",
 )
 LEAD_WAVES = ("network", "admit", "finish")
-_ONE_AT_A_TIME = ("servers", "server_joins", "handovers", "last")
+_ONE_AT_A_TIME = ("etcd_prepare", "etcd_joins", "etcd_members", "servers", "server_joins", "handovers", "last")
 
 
 @dataclass
@@ -53,7 +57,8 @@ class Plan:
             self.steps.setdefault(wave, {}).setdefault(host, []).extend(steps)
 
     def hosts(self, wave: str) -> list[str]:
-        return list(self.steps.get(wave, {}))
+        by_host = self.steps.get(wave, {})
+        return sorted(by_host, key=lambda host: not any(step.urgent for step in by_host[host]))
 
     def turns(self) -> Iterator[tuple[str, list[str]]]:
         """Each wave's hosts, in the groups that may work at the same time."""
@@ -92,6 +97,8 @@ def decide(cluster: Cluster, problems: Problems, *, addons_only: bool = False) -
     needs = {host.name: [part.needs(cluster, host) for part in working_on(cluster, host)] for host in present}
     _fitness.check_fitness(cluster, needs, problems)
     if cluster.lead or not cluster.distribution:
+        for part in taking_part(cluster):
+            part.arrange(cluster, problems)
         for part in taking_part(cluster):
             part.refuse(cluster, problems)
     for host in (host for host in cluster.machines.values() if host.seen):

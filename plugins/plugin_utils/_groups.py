@@ -88,11 +88,3 @@ class Groups:
                 say(f"is in {group}, but has no role in this cluster. {remedy}, or take it out.", *idle)
         for name, guess in self._misspelt(placed):
             problems.warn(f"The group {name} gives its hosts no role. Did you mean {guess}?")
-        if roles.distribution != "kubeadm":
-            return
-        if self.members("etcd"):
-            problems.error(
-                "is in the group etcd, but an external etcd is not supported yet. "
-                "Remove the group to run etcd on the control planes.",
-                *self.members("etcd"),
-            )

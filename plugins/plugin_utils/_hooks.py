@@ -15,7 +15,7 @@ from ._spec import Cluster, Host
 # These two are plays of their own. The other two run inside a host's turn.
 AROUND_INSTALL = ("pre_install", "post_install")
 _AROUND_RESTART = ("pre_restart", "post_restart")
-_RESTARTING_WAVES = ("servers", "handovers", "workers")
+_RESTARTING_WAVES = ("etcd_members", "servers", "handovers", "workers")
 
 
 def _entries(host: Host, moment: str) -> list[str]:

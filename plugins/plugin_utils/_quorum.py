@@ -15,7 +15,7 @@ class Verdict:
     warning: str = ""
 
 
-def _members(views: Mapping[str, EtcdView]) -> tuple[EtcdMember, ...]:
+def members_of(views: Mapping[str, EtcdView]) -> tuple[EtcdMember, ...]:
     """The longest list among the healthy: with a change in flight, that errs on the safe side."""
     return max((view.members for view in views.values() if view.healthy), key=len, default=())
 
@@ -30,7 +30,7 @@ def may_restart(address: str, views: Mapping[str, EtcdView]) -> Verdict:
         return Verdict("its own etcd could not be asked. Run again when the host answers.")
     if not views[address].running or not any(view.healthy for view in views.values()):
         return Verdict()
-    voters = [member for member in _members(views) if not member.learner]
+    voters = [member for member in members_of(views) if not member.learner]
     if not voters:
         return Verdict("etcd did not list its members. Run again.")
     if all(member.address != address for member in voters):
@@ -49,7 +49,7 @@ def may_join(newcomers: Collection[str], views: Mapping[str, EtcdView]) -> Verdi
         return Verdict("etcd has no quorum, so it cannot take a member. Repair the other servers first.")
     dead = [
         f"{member.name or 'a member that never started'} ({member.address})"
-        for member in _members(views)
+        for member in members_of(views)
         if member.address not in newcomers and (member.learner or not _is_healthy(member, views))
     ]
     if dead:

@@ -60,8 +60,19 @@ def hosts(group: str) -> list[str]:
     return [host for host in get("hosts", group, []) if host not in failed]
 
 
-def witnesses(server: str, wave: str) -> list[str]:
-    """The servers that the gate asks before this one's turn. None, if the turn interrupts nothing."""
+def witnesses(host: str, wave: str) -> list[str]:
+    """The hosts that the gate asks before this one's turn. None, if the turn interrupts nothing."""
+    external = get("plan", "etcd", {})
+    if wave == "etcd_members":
+        return list(external) if any(step.restarts for step in get("steps etcd_members", host)) else []
+    if wave == "etcd_joins":
+        joins = get("hosts", wave)
+        return [name for name in external if name not in joins[joins.index(host) :]]
+    servers = _servers_to_ask(host, wave)
+    return list(dict.fromkeys([*servers, *external])) if servers else []
+
+
+def _servers_to_ask(server: str, wave: str) -> list[str]:
     servers = get("plan", "servers")
     if wave == "handovers":
         return list(servers)

@@ -48,6 +48,11 @@ class EtcdView:
     healthy: bool
     members: tuple[EtcdMember, ...] = ()
 
+    @classmethod
+    def of(cls, seen: dict[str, Any] | None) -> EtcdView | None:
+        members = tuple(EtcdMember(**each) for each in seen["members"]) if seen else ()
+        return cls(seen["running"], seen["healthy"], members) if seen else None
+
 
 @dataclass(frozen=True)
 class Membership:
@@ -137,6 +142,21 @@ class Host:
 
 
 @dataclass
+class ExternalEtcd:
+    """Empty until Decide."""
+
+    # The member that is asked for the CA and for snapshots. None where etcd is not ours, or no member answers.
+    lead: Host | None = None
+    # For the hosts that are worked on. They mean for etcd what `Host.intent` means for the cluster.
+    intents: dict[str, str] = field(default_factory=dict)
+    # Addresses: of the members that are removed, and of those that have yet to be promoted.
+    leaving: list[str] = field(default_factory=list)
+    learners: list[str] = field(default_factory=list)
+    # The URLs of the voters that there will be once etcd's waves are over, sorted.
+    endpoints: list[str] = field(default_factory=list)
+
+
+@dataclass
 class Cluster:
     # Empty for a role that runs alone.
     distribution: str
@@ -169,6 +189,8 @@ class Cluster:
 
     # Host and port of the API for all. Before Observe, possibly unknown.
     endpoint: tuple[str, int] | None = None
+    # None where the servers run their own.
+    etcd: ExternalEtcd | None = None
     # After Decide: the server that API steps run on and that newcomers join.
     lead: Host | None = None
     api_access: dict[str, Any] = field(default_factory=dict)

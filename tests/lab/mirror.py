@@ -27,6 +27,7 @@ _DIRECTORIES = {
     "containerd_download_url": "containerd",
     "containerd_runc_download_url": "runc",
     "kubeadm_cni_plugins_download_url": "cni-plugins",
+    "etcd_download_url": "etcd",
 }
 _SERVICES = {"registry_download_url": "registry", "slipway_helm_download_url": "helm"}
 
@@ -96,6 +97,7 @@ def mirror_variables() -> dict[str, str]:
         "containerd_version": debian_version("containerd"),
         "containerd_runc_version": debian_version("runc"),
         "kubeadm_cni_plugins_version": debian_version("containernetworking-plugins"),
+        "etcd_version": debian_version("etcd-server"),
     }
 
 
@@ -104,7 +106,11 @@ def _releases() -> list[_Release]:
     containerd, runc, cni = map(debian_version, ("containerd", "runc", "containernetworking-plugins"))
     containerd_tar, cni_tar = f"containerd-{containerd}-linux-{ARCH}.tar.gz", f"cni-plugins-linux-{ARCH}-v{cni}.tgz"
     members = {name: usr / name for name in ("bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr")}
+    etcd = f"v{debian_version('etcd-server')}"
+    etcd_top = f"etcd-{etcd}-linux-{ARCH}"
+    etcd_members = {f"{etcd_top}/{name}": program(name) for name in ("etcd", "etcdctl", "etcdutl")}
     return [
+        _Release("etcd_download_url", etcd, f"{etcd_top}.tar.gz", "SHA256SUMS", etcd_members),
         *(
             _Release(
                 "kubeadm_download_url", f"{version}/bin/linux/{ARCH}", name, f"{name}.sha256", program(name, version)

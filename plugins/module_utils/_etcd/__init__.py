@@ -1,1 +1,1 @@
-"""etcd, through its JSON gateway."""
+"""etcd: its JSON gateway, and the members of an external one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import ssl
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,15 @@ from urllib.parse import urlsplit
 
 from .._host import net
 from .._host.errors import SlipwayError
+
+
+class Refusal(SlipwayError):
+    """etcd did not carry out a request, which it may well do a moment later."""
+
+    @property
+    def reason(self) -> str:
+        found = re.search(r'"message": *"(?:etcdserver: )?([^"]*)', self.evidence)
+        return found[1] if found else self.evidence[:200]
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class Etcd:
     def _call(self, path: str, request: dict[str, Any]) -> dict[str, Any]:
         reply = net.ask(f"{self.url}/v3/{path}", post=json.dumps(request), context=self.context, timeout=5)
         if reply.status != 200:
-            raise SlipwayError(f"etcd at {self.url} did not carry out {path}.", evidence=reply.body)
+            raise Refusal(f"etcd at {self.url} did not carry out {path}.", evidence=reply.body)
         answer: dict[str, Any] = json.loads(reply.body)
         return answer
 
@@ -42,6 +52,12 @@ class Etcd:
             }
             for member in self._call("cluster/member/list", {})["members"]
         }
+
+    def add_learner(self, peer_url: str) -> None:
+        self._call("cluster/member/add", {"peerURLs": [peer_url], "isLearner": True})
+
+    def promote(self, member_id: str) -> None:
+        self._call("cluster/member/promote", {"ID": member_id})
 
     def remove(self, member_id: str) -> None:
         self._call("cluster/member/remove", {"ID": member_id})

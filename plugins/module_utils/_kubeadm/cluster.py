@@ -6,12 +6,11 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 
-from .._host.errors import SlipwayError
+from .._etcd.upkeep import remove_members
 from .._host.files import read_text
 from .._host.job import Job
-from .._host.waits import wait_for
 from .._kube.api import Api, Ref, get, persist
-from . import layout, observe, program, wanted
+from . import external_etcd, layout, observe, program, wanted
 from .wanted import Identity, Params
 
 _CLUSTER_INFO = Ref("v1", "ConfigMap", "cluster-info", "kube-public")
@@ -72,22 +71,12 @@ def _publish(params: Params, job: Job) -> None:
             note_applied(api, {part: digest})
 
 
-def _remove_members(params: Params, job: Job) -> None:
-    etcd = observe.local_etcd(params["node_ip"])
-
-    def obstacle() -> str | None:
-        """etcd refuses a removal for a few seconds after any member comes or goes."""
-        try:
-            for member_id, member in etcd.members().items():
-                if member["address"] in params["remove_members"]:
-                    if not job.check_mode:
-                        etcd.remove(member_id)
-                    job.change(f"remove {member['name']}, whose data is gone, from etcd")
-        except SlipwayError as error:
-            return f"etcd to let a member go ({error.evidence[:200]})"
-        return None
-
-    wait_for(obstacle, job.clock)
+def _publish_endpoints(params: Params, job: Job) -> None:
+    api, endpoints = observe.local_api(params["node_ip"]), sorted(params["etcd_endpoints"])
+    current = (get(api, observe.KUBEADM_CONFIG) or {})["data"]["ClusterConfiguration"]
+    if external_etcd.endpoints_in(current) != endpoints and job.change("publish etcd's members"):
+        edited = external_etcd.configuration_with(current, endpoints)
+        api.patch(observe.KUBEADM_CONFIG, {"data": {"ClusterConfiguration": edited}})
 
 
 def _invite(params: Params, job: Job) -> None:
@@ -108,7 +97,9 @@ def _invite(params: Params, job: Job) -> None:
 
 def tend(params: Params, job: Job) -> None:
     if params["remove_members"]:
-        _remove_members(params, job)
+        remove_members(observe.local_etcd(params["node_ip"]), params["remove_members"], job)
+    if params["etcd_endpoints"]:
+        persist(lambda: _publish_endpoints(params, job), job.clock)
     if params["cluster_config"]:
         persist(lambda: _publish(params, job), job.clock)
     if params["invite"]:

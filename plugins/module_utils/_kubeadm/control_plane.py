@@ -17,7 +17,7 @@ from .._host.errors import SlipwayError, last_lines
 from .._host.files import read_text
 from .._host.formats import deep_merge
 from .._host.wanted import File, Service
-from . import layout, observe, program, static_pods, wanted
+from . import external_etcd, layout, observe, program, static_pods, wanted
 from .wanted import Identity, Params
 
 _PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
@@ -39,9 +39,11 @@ def _with_etcd_membership(params: Params) -> wanted.Document:
 
 
 def _manifests(params: Params) -> list[File]:
-    config = [wanted.init_document(Identity.of(params)), _with_etcd_membership(params)]
+    is_stacked = not layout.dig(params["cluster_config"], "etcd.external")
+    settings = _with_etcd_membership(params) if is_stacked else wanted.cluster_document(params["cluster_config"])
+    config = [wanted.init_document(Identity.of(params)), settings]
     edits = []
-    for phase in (("control-plane", "all"), ("etcd", "local")):
+    for phase in (("control-plane", "all"), *([("etcd", "local")] if is_stacked else [])):
         with program.scratch() as directory:
             env = {"KUBEADM_INIT_DRYRUN_DIR": str(directory)}
             program.kubeadm("init", "phase", *phase, "--dry-run", config=config, env=env)
@@ -148,7 +150,8 @@ def _raise_if_crashing(pod: str, since: float) -> None:
 def shortfall(node_ip: str, since: float) -> str | None:
     """A pod whose manifest we changed must be a new process: the old one answers for a while longer."""
     changed, running = undo.paths("control-plane"), _processes()
-    for pod in _PODS:
+    is_stacked = not external_etcd.is_used()
+    for pod in (pod for pod in _PODS if is_stacked or pod != "etcd"):
         manifest = Path(layout.MANIFESTS, f"{pod}.yaml")
         written_at = manifest.stat().st_mtime if str(manifest) in changed and manifest.exists() else 0
         if not any(process.name == pod and process.started_at > written_at for process in running):
@@ -156,7 +159,7 @@ def shortfall(node_ip: str, since: float) -> str | None:
                 with suppress(FileNotFoundError):
                     _raise_if_crashing(pod, since)
             return f"{pod} to start"
-    if not observe.local_etcd(node_ip).is_healthy():
+    if is_stacked and not observe.local_etcd(node_ip).is_healthy():
         return "etcd to be healthy"
     for pod, port in _HEALTH_PORTS.items():
         if not any(net.accepts_connections(address, port) for address in ("127.0.0.1", node_ip)):

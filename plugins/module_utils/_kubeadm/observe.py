@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from .._etcd.client import Etcd
+from .._etcd.observe import is_ours as runs_external_etcd
 from .._host import net, state
 from .._host.errors import SlipwayError
 from .._host.files import read_text
 from .._kube.api import Ref, get
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import certificates, layout
+from . import certificates, external_etcd, layout
 
 KUBEADM_CONFIG = Ref("v1", "ConfigMap", "kubeadm-config", "kube-system")
 
@@ -45,7 +46,10 @@ def control_plane_version() -> str:
 
 
 def cluster_config() -> dict[str, Any]:
-    return dict(json.loads(read_text(layout.CLUSTER_CONFIG) or "{}"))
+    config = dict(json.loads(read_text(layout.CLUSTER_CONFIG) or "{}"))
+    if external := layout.dig(config, "etcd.external"):
+        external["endpoints"] = external_etcd.endpoints()
+    return config
 
 
 def local_api(node_ip: str) -> Kubectl:
@@ -74,14 +78,18 @@ def _observe_server(node_ip: str) -> dict[str, Any]:
         "version": control_plane_version(),
         "certificates": list(map(asdict, certificates.of_server(node_ip))),
         "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
-        "etcd": {"running": net.accepts_connections(node_ip, 2379), "healthy": False, "members": []},
     }
-    with suppress(OSError, SlipwayError):
-        seen["etcd"] = local_etcd(node_ip).view()
+    if not external_etcd.is_used():
+        seen["etcd"] = {"running": net.accepts_connections(node_ip, 2379), "healthy": False, "members": []}
+        with suppress(OSError, SlipwayError):
+            seen["etcd"] = local_etcd(node_ip).view()
     if api_shortfall(node_ip) is None:
         with suppress(SlipwayError):
             api = local_api(node_ip)
-            annotations = (get(api, KUBEADM_CONFIG) or {}).get("metadata", {}).get("annotations", {})
+            published = get(api, KUBEADM_CONFIG) or {}
+            if published and external_etcd.is_used():
+                seen["published_endpoints"] = external_etcd.endpoints_in(published["data"]["ClusterConfiguration"])
+            annotations = published.get("metadata", {}).get("annotations", {})
             seen["applied"] = {key.removeprefix(layout.APPLIED_PREFIX): value for key, value in annotations.items()}
             seen["nodes"] = {node["metadata"]["name"]: summary(node) for node in api.search("v1", "Node")}
             seen["serving"] = True
@@ -99,7 +107,8 @@ def _overrides() -> list[str]:
 def observe(*, server: bool = True) -> dict[str, Any]:
     ca = read_text(layout.CA)
     # A cluster's data is never taken for emptiness, even if its certificates are gone.
-    has_data = server and Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member").exists()
+    data = Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member")
+    has_data = server and data.exists() and not runs_external_etcd()
     identity = hashlib.sha256(ca.encode()).hexdigest() if ca else "lost its CA" if has_data else ""
     is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
     unit = layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
@@ -112,6 +121,7 @@ def observe(*, server: bool = True) -> dict[str, Any]:
         "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
         "runtime": cri_socket() or None,
         "overrides": _overrides(),
+        "external_etcd": external_etcd.observe() if server else None,
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }
     return {**seen, **_observe_server(seen["node_ips"][0])} if is_server and seen["node_ips"] else seen

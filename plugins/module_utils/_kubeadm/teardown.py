@@ -7,7 +7,7 @@ from pathlib import Path
 from .._host import cleanup, state, systemd
 from .._host.commands import run
 from .._host.job import Job
-from . import layout, observe, program
+from . import external_etcd, layout, observe, program
 
 
 def teardown(job: Job) -> None:
@@ -16,7 +16,7 @@ def teardown(job: Job) -> None:
     # On a worker, an etcd there would be someone else's.
     ran_etcd = Path(layout.CLUSTER_CONFIG).exists() or Path(layout.PKI, "etcd").exists()
     etcd_data = layout.dig(observe.cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd"
-    etcd = [f"{etcd_data}/member"] if ran_etcd else []
+    etcd = [f"{etcd_data}/member"] if ran_etcd and not external_etcd.is_used() else []
     if job.change("stop the kubelet and remove every pod"):
         for unit in (program.UNIT, layout.KUBELET_UNIT):
             systemd.stop(unit)

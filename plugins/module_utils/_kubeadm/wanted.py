@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._host.formats import to_unit_command, to_yaml
+from .._host.formats import deep_merge, to_unit_command, to_yaml
 from .._host.wanted import HEADER, File, Program, Service
 from .._kube.marks import parse_taint
 from . import layout
@@ -83,9 +83,15 @@ WantedBy=multi-user.target
     return Service("kubelet", items, layout.KUBELET_UNIT)
 
 
+def _settings_alone(cluster_config: Params) -> Params:
+    """An external etcd's endpoints follow its members, and are compared where they are used."""
+    is_external = layout.dig(cluster_config, "etcd.external")
+    return deep_merge(cluster_config, {"etcd": {"external": {"endpoints": []}}}) if is_external else cluster_config
+
+
 def control_plane(params: Params) -> Service:
     """JSON, because nodes have no YAML parser. The manifests follow from it."""
-    text = json.dumps(cluster_document(params["cluster_config"]), indent=2, sort_keys=True)
+    text = json.dumps(cluster_document(_settings_alone(params["cluster_config"])), indent=2, sort_keys=True)
     return Service("control-plane", (File(layout.CLUSTER_CONFIG, f"{text}\n", 0o600),))
 
 
@@ -145,7 +151,7 @@ def digests(*, cluster_config: Params, proxy_config: Params) -> dict[str, str]:
     """One for each thing in the cluster that follows the settings. An upgrade changes the version by itself."""
     endpoint, images = cluster_config.get("controlPlaneEndpoint"), cluster_config.get("imageRepository")
     parts = {
-        "kubeadm": {key: value for key, value in cluster_config.items() if key != "kubernetesVersion"},
+        "kubeadm": {key: value for key, value in _settings_alone(cluster_config).items() if key != "kubernetesVersion"},
         "endpoint": endpoint,
         "kube-proxy": [proxy_config, cluster_config.get("proxy"), endpoint, images],
         "coredns": [cluster_config.get("dns"), images],

@@ -9,6 +9,7 @@ from .._spec import Cluster, Host
 from .addons import Addons
 from .containerd import Containerd
 from .crio import Crio
+from .etcd import Etcd
 from .k3s import K3s
 from .kubeadm import Kubeadm
 from .metallb import MetalLB
@@ -25,6 +26,7 @@ _AFTER_NODE: list[Component] = [
     Keepalived(),
     KubeVip(),
     Kubeadm(),
+    Etcd(),
     K3s(),
     Addons(),
     MetalLB(),

@@ -8,6 +8,10 @@
       pre_install: hook.yml
       stage: on_host.yml
       services: on_host.yml
+      etcd_prepare: on_etcd_lead.yml
+      etcd_first: on_host.yml
+      etcd_joins: join_server.yml
+      etcd_members: join_server.yml
       first: on_host.yml
       network: on_lead.yml
       servers: roll.yml

@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: Build and keep a kubeadm cluster
     description:
-      - The hosts in C(kube_control_plane) run the control plane and etcd, and those in C(kube_node) take workloads.
+      - The hosts in C(kube_control_plane) run the control plane, and those in C(kube_node) take workloads.
+      - etcd runs on the control planes, unless there is an C(etcd) group.
       - Alone in a play over those hosts, it does all that C(site.yml) does.
     options:
       kubeadm_version:

@@ -12,7 +12,7 @@ from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
+from ..._spec import Cluster, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, parse_version, running_version
 from ..addons import marks_a_cni
 from . import cni, settings, steps
@@ -99,7 +99,6 @@ class Kubeadm(Distribution):
 
     def membership(self, host: Host) -> Membership:
         seen = host.seen["kubeadm"]
-        etcd = seen.get("etcd")
         version = seen.get("version") or host.survey("kubelet").installed_version(layout.KUBELET)
         return Membership(
             cluster=seen["cluster"],
@@ -110,14 +109,13 @@ class Kubeadm(Distribution):
             version=Version.parse(version) if version and seen["cluster"] else None,
             endpoint=parse_endpoint(seen["server"], layout.API_PORT) if seen["server"] else None,
             serving=seen.get("serving", False),
-            etcd=EtcdView(etcd["running"], etcd["healthy"], tuple(EtcdMember(**each) for each in etcd["members"]))
-            if etcd
-            else None,
+            etcd=EtcdView.of(seen.get("etcd")),
             nodes=seen.get("nodes"),
         )
 
     def needs(self, cluster: Cluster, host: Host) -> Needs:
         flannel = ["8472/udp"] if settings.cni_of(cluster) == "flannel" else []
+        has_etcd = host.is_server and not cluster.etcd
         return Needs(
             packages=["conntrack"],
             public_ports=[
@@ -125,9 +123,13 @@ class Kubeadm(Distribution):
                 "30000-32767/udp",
                 *([f"{layout.API_PORT}/tcp"] if host.is_server else []),
             ],
-            peer_ports=["10250/tcp", *flannel, *(["2379-2380/tcp"] if host.is_server else [])],
+            peer_ports=["10250/tcp", *flannel, *(["2379-2380/tcp"] if has_etcd else [])],
             trusts_peers=settings.cni_of(cluster) == "bridge",
-            free_tcp_ports=[10250, *([layout.API_PORT, 2379, 2380, 10257, 10259] if host.is_server else [])],
+            free_tcp_ports=[
+                10250,
+                *([layout.API_PORT, 10257, 10259] if host.is_server else []),
+                *([2379, 2380] if has_etcd else []),
+            ],
             # For a server, kubeadm's own minimum.
             memory_mib=1700 if host.is_server else 512,
             disk_mib=3072 if host.is_server else 1024,

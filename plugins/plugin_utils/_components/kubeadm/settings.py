@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ....module_utils._etcd.layout import API_SERVER
 from ....module_utils._host.formats import deep_merge
 from ....module_utils._host.net import url_host
 from ....module_utils._kubeadm import layout
@@ -29,7 +30,7 @@ _SET_ELSEWHERE = {
         "networking.serviceSubnet": "Use kubeadm_service_cidr.",
         "networking.dnsDomain": "Use kubeadm_dns_domain.",
         "certificatesDir": "Certificates stay in /etc/kubernetes/pki.",
-        "etcd.external": "An external etcd is not supported yet.",
+        "etcd.external": "List its hosts in the group etcd.",
     },
     "kubeadm_kubelet_config": {
         "clusterDomain": "Use kubeadm_dns_domain.",
@@ -112,6 +113,9 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
             "dnsDomain": cluster.domain,
         },
     }
+    if cluster.etcd:
+        files = {"caFile": API_SERVER.ca, "certFile": API_SERVER.certificate, "keyFile": API_SERVER.key}
+        ours["etcd"] = {"external": {"endpoints": cluster.etcd.endpoints, **files}}
     config = deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
     # kubeadm puts only the endpoint into the certificate by itself.
     if (vip := created_address(cluster)) and cluster.endpoint and cluster.endpoint[0] != vip:

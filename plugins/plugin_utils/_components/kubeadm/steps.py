@@ -96,7 +96,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     """What kubeadm keeps in the cluster itself, and what newcomers need to be let in."""
     joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
     config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": settings.proxy_config(cluster)}
-    wiped = [host for host in joining if host.is_server and host.intent == "replace"]
+    wiped = [host for host in joining if host.is_server and host.intent == "replace" and not cluster.etcd]
     applied = lead.seen["kubeadm"].get("applied", {})
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
     publish = lead.intent != "found" and not cluster.grows and any(host.intent for host in cluster.servers)

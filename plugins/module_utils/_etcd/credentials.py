@@ -1,0 +1,88 @@
+"""The certificate of a member or of an API server. Both read it anew for each connection, so nothing restarts."""
+
+from __future__ import annotations
+
+import hashlib
+import ssl
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from .._host import certificates, net
+from .._host.converge import converge
+from .._host.errors import SlipwayError
+from .._host.files import read_text
+from .._host.job import Job
+from .._host.waits import wait_for
+from .._host.wanted import File, Service
+from . import layout
+from .client import Etcd
+from .layout import Credentials
+
+
+def context_of(holder: Credentials) -> ssl.SSLContext | None:
+    """None if a file is missing, or the key is not the certificate's."""
+    try:
+        return net.tls(ca=holder.ca, certificate=holder.certificate, key=holder.key)
+    except OSError:
+        return None
+
+
+def etcd_at(address: str, holder: Credentials | None = None) -> Etcd:
+    holder = holder or layout.MEMBER
+    if (context := context_of(holder)) is None:
+        raise SlipwayError(f"{holder.certificate} or its key is missing or damaged.", remedy="Run the etcd role.")
+    return Etcd(layout.client_url(address), context)
+
+
+def observe(holder: Credentials, name: str) -> dict[str, Any]:
+    authority = certificates.on_disk(holder.ca)
+    found = (certificates.inspect("etcd-ca", holder.ca, authority=True), certificates.inspect(name, holder.certificate))
+    return {
+        "authority": hashlib.sha256(authority).hexdigest() if authority else "",
+        "has_credentials": context_of(holder) is not None,
+        "certificates": [asdict(each) for each in found if each],
+    }
+
+
+def _unproven(holder: Credentials, addresses: list[str]) -> str | None:
+    """A member that is stopped can prove nothing, and its start is verified anyway."""
+    listening = [address for address in addresses if net.accepts_connections(address, layout.CLIENT_PORT)]
+    if not listening:
+        return None
+    if holder is layout.MEMBER:
+        unverified = net.tls(ca=None, certificate=holder.certificate, key=holder.key)
+        served = certificates.on_wire(listening[0], layout.CLIENT_PORT, unverified)
+        # Until it has found a quorum, etcd accepts a connection and never answers it.
+        is_old = served not in (None, certificates.on_disk(holder.certificate))
+        return f"etcd to serve {holder.certificate}" if is_old else None
+    accepted = any(etcd_at(address, holder).is_healthy() for address in listening)
+    return None if accepted else f"etcd to accept {holder.certificate}"
+
+
+def install(params: Mapping[str, Any], job: Job) -> None:
+    holder = layout.MEMBER if params["holder"] == "member" else layout.API_SERVER
+    given = params["credentials"]
+    if holder.ca_key and not given["ca_key"]:
+        raise SlipwayError("A member keeps the CA's key too.", remedy="Give credentials.ca_key.")
+    modes = {"ca": 0o644, "ca_key": 0o600, "key": 0o600, "certificate": 0o644}
+    files = (
+        File(path, given[part], mode, restarts=False, secret=True)
+        for part, mode in modes.items()
+        if (path := getattr(holder, part))
+    )
+    converge(Service(holder.service, tuple(files)), job)
+    if not job.check_mode:
+        wait_for(lambda: _unproven(holder, params["addresses"]), job.clock)
+
+
+def holds_authority() -> bool:
+    return Path(layout.MEMBER.ca).exists() and Path(layout.MEMBER.ca_key).exists()
+
+
+def read_authority(params: Mapping[str, Any], job: Job) -> None:
+    if not holds_authority():
+        raise SlipwayError(f"This host lacks {layout.MEMBER.ca_key}.", remedy="Ask another member of etcd.")
+    authority = {"certificate": read_text(layout.MEMBER.ca), "key": read_text(layout.MEMBER.ca_key)}
+    job.values["secrets"] = {"etcd_authority": authority}

@@ -1,0 +1,43 @@
+"""Where an external etcd's member, and an API server that uses it, keep things."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._host.net import url_host
+from .._host.systemd import UNIT_DIR
+
+CLIENT_PORT = 2379
+PEER_PORT = 2380
+
+BIN = "/usr/local/bin"
+UNIT = "etcd.service"
+UNIT_FILE = f"{UNIT_DIR}/{UNIT}"
+# What only a first start may be told. It does not outlast that start, or a reboot.
+FIRST_START = "/run/slipway/etcd-first-start.env"
+# In the data directory: etcd's own, and what a replaced member had there.
+DATA = "member"
+FORMER_DATA = "member.replaced"
+
+
+class Credentials(NamedTuple):
+    service: str
+    ca: str
+    certificate: str
+    key: str
+    # Every member has it, so that the CA lasts as long as the data does.
+    ca_key: str = ""
+
+
+_PKI = "/etc/etcd/pki"
+MEMBER = Credentials("etcd-credentials", f"{_PKI}/ca.crt", f"{_PKI}/member.crt", f"{_PKI}/member.key", f"{_PKI}/ca.key")
+_CLIENT = "/etc/kubernetes/pki/apiserver-etcd-client"
+API_SERVER = Credentials("etcd-client", "/etc/kubernetes/pki/etcd/ca.crt", f"{_CLIENT}.crt", f"{_CLIENT}.key")
+
+
+def client_url(address: str) -> str:
+    return f"https://{url_host(address)}:{CLIENT_PORT}"
+
+
+def peer_url(address: str) -> str:
+    return f"https://{url_host(address)}:{PEER_PORT}"

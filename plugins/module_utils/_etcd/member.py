@@ -1,0 +1,123 @@
+"""Runs one member: it founds etcd, joins as a learner and is promoted, or follows its settings."""
+
+from __future__ import annotations
+
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from .._host import files, systemd
+from .._host.converge import converge, survey
+from .._host.errors import SlipwayError
+from .._host.formats import to_environment_file
+from .._host.job import Job
+from .._host.waits import wait_for
+from . import layout, observe, wanted
+from .client import Etcd, Refusal
+from .credentials import etcd_at
+from .wanted import Params
+
+
+def _ask_a_voter(request: Callable[[Params, Job, Etcd], None], awaited: str, params: Params, job: Job) -> str | None:
+    """A probe: etcd refuses a change for some seconds after the last, and a promotion until the learner is in sync."""
+    voter = next((peer for peer in params["peers"] if observe.view(peer)["healthy"]), None)
+    if voter is None:
+        return f"a healthy member among {', '.join(params['peers'])}"
+    try:
+        request(params, job, etcd_at(voter))
+    except Refusal as refusal:
+        return f"{awaited} ({refusal.reason})"
+    return None
+
+
+def _prepare_first_start(params: Params, members: dict[str, str], **variables: str) -> None:
+    systemd.stop(layout.UNIT)
+    shutil.rmtree(Path(params["data_dir"], layout.DATA), ignore_errors=True)
+    Path(params["data_dir"]).mkdir(mode=0o700, parents=True, exist_ok=True)
+    cluster = ",".join(f"{name}={layout.peer_url(address)}" for name, address in members.items())
+    files.write_text(layout.FIRST_START, to_environment_file({"ETCD_INITIAL_CLUSTER": cluster, **variables}))
+
+
+def _set_data_aside(params: Params, job: Job) -> None:
+    data, former = (Path(params["data_dir"], name) for name in (layout.DATA, layout.FORMER_DATA))
+    if not params["replace"]:
+        raise SlipwayError(f"etcd has no member at {params['address']}, but {data} holds one's data.")
+    job.change(f"move {data} to {former}")
+    systemd.stop(layout.UNIT)
+    shutil.rmtree(former, ignore_errors=True)
+    data.rename(former)
+
+
+def _enrol(params: Params, job: Job, etcd: Etcd) -> None:
+    address, members = params["address"], etcd.members()
+    entry = next((member for member in members.values() if member["address"] == address), None)
+    if entry is None:
+        if observe.has_data(params["data_dir"]):
+            _set_data_aside(params, job)
+        etcd.add_learner(layout.peer_url(address))
+        job.change(f"add {params['name']} to etcd as a learner")
+    if observe.has_data(params["data_dir"]):
+        return
+    # Only a member that has never started has no name.
+    if entry and entry["name"]:
+        raise SlipwayError(f"etcd still has the member {entry['name']}, whose data is gone.", remedy="Remove it first.")
+    # By id, since names need not differ.
+    others = {member_id: member["address"] for member_id, member in members.items() if member is not entry}
+    _prepare_first_start(params, {**others, params["name"]: address})
+
+
+def _promote(params: Params, job: Job, etcd: Etcd) -> None:
+    for member_id, member in etcd.members().items():
+        if member["address"] == params["address"] and member["learner"]:
+            etcd.promote(member_id)
+            job.change(f"promote {params['name']} to a voter")
+
+
+def _is_voter(params: Params) -> bool:
+    members = observe.view(params["address"])["members"]
+    return any(member["address"] == params["address"] and not member["learner"] for member in members)
+
+
+def _begin(params: Params, job: Job) -> bool:
+    """All that precedes a first start. Says whether this is one."""
+    if params["peers"] and not _is_voter(params):
+        if job.change("join etcd"):
+            wait_for(lambda: _ask_a_voter(_enrol, "etcd to take a learner", params, job), job.clock)
+        return True
+    if observe.has_data(params["data_dir"]):
+        return False
+    if not params["found"]:
+        raise SlipwayError("This host has no data of etcd's, and was told neither to found one nor whom to join.")
+    if job.change("found etcd"):
+        # The token keeps a member of an earlier etcd at these addresses from taking this one for its own.
+        new = {"ETCD_INITIAL_CLUSTER_STATE": "new", "ETCD_INITIAL_CLUSTER_TOKEN": secrets.token_hex(8)}
+        _prepare_first_start(params, {params["name"]: params["address"]}, **new)
+    return True
+
+
+def _why_no_undo(params: Params, *, is_new: bool) -> str:
+    installed = survey(wanted.service(params)).installed_version(f"{layout.BIN}/etcd") or params["version"]
+    if is_new:
+        return "Mend the cause and run again: it goes on from where it stopped."
+    if installed.split(".")[:2] != params["version"].split(".")[:2]:
+        return "A new minor version is not taken back. Mend the cause and run again, or restore the last snapshot."
+    return ""
+
+
+def run_member(params: Params, job: Job) -> None:
+    memo = job.clock.memo
+    if "is new" not in memo:
+        memo["is new"] = _begin(params, job)
+        memo["no undo"] = _why_no_undo(params, is_new=memo["is new"])
+
+    def shortfall(since: float = 0) -> str | None:
+        if _is_voter(params):
+            return None
+        obstacle = params["peers"] and _ask_a_voter(_promote, "the learner to be in sync", params, job)
+        return obstacle or "etcd to be healthy"
+
+    converge(wanted.service(params), job, probe=shortfall, irreversible=memo["no undo"])
+    if not job.check_mode:
+        wait_for(shortfall, job.clock)
+        Path(layout.FIRST_START).unlink(missing_ok=True)

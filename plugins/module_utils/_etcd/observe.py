@@ -1,0 +1,66 @@
+"""A host's part in an external etcd. It reports no secret."""
+
+from __future__ import annotations
+
+import json
+import mmap
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._host import net, state, systemd
+from .._host.errors import SlipwayError
+from .._host.files import read_text
+from . import credentials, layout
+
+
+def is_ours() -> bool:
+    return layout.MEMBER.service in state.names("owned")
+
+
+def flag(name: str) -> str:
+    """As our unit has it; empty if there is none."""
+    found = re.search(rf'^  "?--{name}=(.*?)"?(?: \\)?$', read_text(layout.UNIT_FILE) or "", re.MULTILINE)
+    return str(json.loads(f'"{found[1]}"')) if found and is_ours() else ""
+
+
+def has_data(data_dir: str) -> bool:
+    """As etcd itself tells it: a start that failed leaves a database, but no log."""
+    return any(Path(data_dir, layout.DATA, "wal").glob("*.wal"))
+
+
+def _holds_kubernetes(data_dir: str) -> bool:
+    """From the file, so that a stopped member tells it too."""
+    with (
+        suppress(FileNotFoundError, ValueError),
+        Path(data_dir, layout.DATA, "snap/db").open("rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return content.find(b"/registry/") >= 0
+    return False
+
+
+def view(address: str) -> dict[str, Any]:
+    """A learner counts as running and not healthy, since it refuses to list the members."""
+    with suppress(SlipwayError):
+        return credentials.etcd_at(address).view()
+    return {"running": net.accepts_connections(address, layout.CLIENT_PORT), "healthy": False, "members": []}
+
+
+def observe(*, data_dir: str) -> dict[str, Any]:
+    in_use = flag("data-dir") or data_dir
+    if not is_ours():
+        return {"foreign": systemd.status(layout.UNIT).exists or has_data(in_use)}
+    address = urlsplit(flag("advertise-client-urls")).hostname or ""
+    return {
+        "name": flag("name"),
+        "address": address,
+        "data_dir": in_use,
+        "has_data": has_data(in_use),
+        "holds_kubernetes": _holds_kubernetes(in_use),
+        "holds_authority": credentials.holds_authority(),
+        "view": view(address) if address else None,
+        **credentials.observe(layout.MEMBER, "etcd-member"),
+    }

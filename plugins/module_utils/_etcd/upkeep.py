@@ -1,0 +1,56 @@
+"""What is done to etcd as a whole, through one healthy member: a snapshot, and the removal of members."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from .._host.commands import NO_PROXY, run
+from .._host.job import Job
+from .._host.waits import wait_for
+from . import layout
+from .client import Etcd, Refusal
+from .credentials import etcd_at
+
+_SNAPSHOTS_KEPT = 5
+
+
+def _take_snapshot(address: str, directory: Path, job: Job) -> None:
+    path = directory / time.strftime("slipway-%Y%m%dT%H%M%SZ.db", time.gmtime())
+    if not job.change(f"save a snapshot of etcd in {directory}"):
+        return
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    own = layout.MEMBER
+    access = [f"--endpoints={layout.client_url(address)}", f"--cacert={own.ca}", f"--cert={own.certificate}"]
+    # etcdctl gives the file its name only once it is whole, and lets only its owner read it.
+    command = [f"{layout.BIN}/etcdctl", *access, f"--key={own.key}", "snapshot", "save", str(path)]
+    run(command, env=NO_PROXY, timeout=job.clock.remaining)
+    job.news.append(f"etcd's snapshot is {path}")
+    for older in sorted(directory.glob("slipway-*.db"))[:-_SNAPSHOTS_KEPT]:
+        older.unlink()
+
+
+def remove_members(etcd: Etcd, addresses: Collection[str], job: Job) -> None:
+    def obstacle() -> str | None:
+        """etcd refuses a removal for a few seconds after any member comes or goes."""
+        try:
+            for member_id, member in etcd.members().items():
+                if member["address"] in addresses:
+                    if not job.check_mode:
+                        etcd.remove(member_id)
+                    job.change(f"remove {member['name'] or member['address']} from etcd")
+        except Refusal as refusal:
+            return f"etcd to let a member go ({refusal.reason})"
+        return None
+
+    wait_for(obstacle, job.clock)
+
+
+def tend(params: Mapping[str, Any], job: Job) -> None:
+    if params["snapshot_dir"] and not job.clock.memo.get("saved"):
+        _take_snapshot(params["address"], Path(params["snapshot_dir"]), job)
+        job.clock.memo["saved"] = True
+    if params["remove_members"]:
+        remove_members(etcd_at(params["address"]), params["remove_members"], job)

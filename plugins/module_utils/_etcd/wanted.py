@@ -1,0 +1,77 @@
+"""An external etcd member's files. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._host.formats import to_unit_command
+from .._host.wanted import HEADER, File, Program, Service
+from . import layout
+
+Params = Mapping[str, Any]
+
+
+def release(params: Params) -> str:
+    return f"etcd-{params['version']}-{params['architecture']}"
+
+
+def archive_name(params: Params) -> str:
+    """Also that of the one directory in the archive."""
+    return f"etcd-{params['version']}-linux-{params['architecture']}"
+
+
+def own_flags(*, name: str, address: str, data_dir: str) -> dict[str, str]:
+    tls = {
+        "cert-file": layout.MEMBER.certificate,
+        "key-file": layout.MEMBER.key,
+        "trusted-ca-file": layout.MEMBER.ca,
+        "client-cert-auth": "true",
+    }
+    return {
+        "name": name,
+        "data-dir": data_dir,
+        "listen-client-urls": layout.client_url(address),
+        "advertise-client-urls": layout.client_url(address),
+        "listen-peer-urls": layout.peer_url(address),
+        "initial-advertise-peer-urls": layout.peer_url(address),
+        **tls,
+        **{f"peer-{flag}": value for flag, value in tls.items()},
+    }
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def service(params: Params) -> Service:
+    """Flags rather than a file, in which etcd would ignore a misspelt key."""
+    ours = own_flags(name=params["name"], address=params["address"], data_dir=params["data_dir"])
+    flags = [f"--{flag}={_text(value)}" for flag, value in (*sorted(params["config"].items()), *ours.items())]
+    command = " \\\n  ".join(to_unit_command([word]) for word in (f"{layout.BIN}/etcd", *flags))
+    unit = f"""{HEADER}[Unit]
+Description=etcd, the store of Kubernetes
+Wants=network-online.target
+After=network-online.target local-fs.target
+StartLimitIntervalSec=0
+
+[Service]
+# A member that has lost its data then fails to start. By default it would found an empty cluster.
+Environment=ETCD_INITIAL_CLUSTER_STATE=existing
+EnvironmentFile=-{layout.FIRST_START}
+ExecStart={command}
+Restart=always
+RestartSec=2
+NoNewPrivileges=yes
+OOMScoreAdjust=-999
+
+[Install]
+WantedBy=multi-user.target
+"""
+    programs = (
+        Program(f"{layout.BIN}/{name}", release(params), f"{archive_name(params)}/{name}", restarts=name == "etcd")
+        for name in ("etcd", "etcdctl", "etcdutl")
+    )
+    return Service("etcd", (*programs, File(layout.UNIT_FILE, unit)), layout.UNIT)

@@ -1,0 +1,118 @@
+"""The external etcd's part in each phase."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ....module_utils._etcd import layout
+from ....module_utils._host.certificates import Certificate
+from ... import _expiry
+from ..._component import ApiWave, Component, Needs, Step
+from ..._problems import Problems, listed
+from ..._spec import Cluster, ExternalEtcd, Host
+from . import roster, settings, steps
+from .seen import GROUP, client_of, store_of
+
+
+def _refuse_a_move(host: Host, problems: Problems) -> None:
+    store = store_of(host)
+    if store.address not in ("", host.node_ip):
+        problems.error(
+            f"joined etcd with the address {store.address}, and a member cannot change its address. Give it that "
+            "address back, in slipway_node_ip too, or reset the host and replace the member.",
+            host.name,
+        )
+    if store.data_dir != host.vars["etcd_data_dir"].rstrip("/"):
+        problems.error(f"etcd_data_dir is {store.data_dir} on this member, and cannot change. Set it back.", host.name)
+
+
+def _refuse_an_earlier_cluster(cluster: Cluster, problems: Problems) -> None:
+    """New control planes would find its objects, and none of its keys."""
+    holders = [host.name for host in cluster.in_group(GROUP) if store_of(host).holds_kubernetes]
+    if holders and cluster.lead and cluster.lead.intent == "found" and not cluster.lead.member.cluster:
+        problems.error(
+            "holds a Kubernetes cluster of which no control plane is a member, so none is founded. List that "
+            "cluster's control planes, or reset these hosts.",
+            *holders,
+        )
+
+
+class Etcd(Component):
+    role = "etcd"
+    distributions = ("kubeadm",)
+    cluster_wide = ("etcd_mode", "etcd_version", "etcd_replace_members")
+    group = GROUP
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        cluster.etcd = ExternalEtcd() if settings.is_external(cluster, problems) else None
+        if cluster.etcd:
+            settings.check(cluster, problems)
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        return {"etcd": {"data_dir": host.vars["etcd_data_dir"]}} if cluster.etcd and GROUP in host.groups else {}
+
+    def needs(self, cluster: Cluster, host: Host) -> Needs:
+        if not (cluster.etcd and GROUP in host.groups) or store_of(host).foreign:
+            return Needs()
+        is_installed = bool(store_of(host).address)
+        return Needs(
+            peer_ports=[f"{layout.CLIENT_PORT}-{layout.PEER_PORT}/tcp"],
+            free_tcp_ports=[] if is_installed else [layout.CLIENT_PORT, layout.PEER_PORT],
+            disk_mib=0 if is_installed else 1024,
+            architectures=("amd64", "arm64"),
+        )
+
+    def arrange(self, cluster: Cluster, problems: Problems) -> None:
+        if cluster.etcd:
+            roster.assign(cluster, cluster.etcd, problems)
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        if not (cluster.etcd and cluster.etcd.lead):
+            return
+        etcd, version = cluster.etcd, settings.wanted_version(cluster)
+        _refuse_an_earlier_cluster(cluster, problems)
+        has_newcomers = set(etcd.intents.values()) - {"keep"}
+        for host in (host for host in cluster.in_group(GROUP) if store_of(host).has_data):
+            _refuse_a_move(host, problems)
+            settings.refuse_version_change(host, version, problems, has_newcomers=bool(has_newcomers))
+        if "found" not in has_newcomers and not store_of(cluster.etcd.lead).holds_authority:
+            problems.error(f"No member of etcd that answers has {layout.MEMBER.ca_key}. Restore it from a backup.")
+        clients = ((host, client_of(host)) for host in cluster.servers if not host.in_limit)
+        if behind := [host.name for host, client in clients if client and list(client.endpoints) != etcd.endpoints]:
+            problems.warn(f"The API server of {listed(behind)} is outside --limit, and does not follow etcd's members.")
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        etcd = cluster.etcd
+        if not (etcd and etcd.lead):
+            return []
+        conductor = next((each for each in cluster.in_group(GROUP) if each.intent and each.in_limit), None)
+        return [
+            *([steps.tending(cluster, etcd, etcd.lead)] if host is conductor else []),
+            *(steps.member_steps(cluster, etcd, host) if host.name in etcd.intents else []),
+            *(steps.api_server_steps(etcd, host) if host.is_server else []),
+        ]
+
+    def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
+        if not (cluster.etcd and cluster.etcd.lead):
+            return []
+        store, client = store_of(host), client_of(host)
+        found = [*(store.certificates if store.has_data else ()), *(client.certificates if client else ())]
+        return list({each["name"]: Certificate(**each) for each in found}.values())
+
+    def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
+        if not (cluster.etcd and due):
+            return []
+        members = [each for each in due if each.path == layout.MEMBER.certificate]
+        stays = cluster.etcd.intents.get(host.name) == "keep"
+        return [
+            *steps.member_certificate(cluster.etcd, host, _expiry.reasons(members if stays else [])),
+            *steps.client_certificate(cluster.etcd, host, _expiry.reasons(each for each in due if each not in members)),
+        ]
+
+    def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
+        etcd, lead = cluster.etcd, cluster.lead
+        return [steps.publishing(etcd, lead)] if wave == "network" and etcd and etcd.lead and lead else []
+
+    def report(self, cluster: Cluster) -> dict[str, Any]:
+        return {"etcd_mode": "external" if cluster.etcd else "stacked"}

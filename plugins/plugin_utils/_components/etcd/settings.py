@@ -1,0 +1,100 @@
+"""The etcd_* variables: whether etcd is external at all, at which version, and with which flags."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ....module_utils._etcd.wanted import own_flags
+from ....module_utils._kubeadm.layout import dig
+from ..._problems import Problems
+from ..._spec import Cluster, Host, Version
+from ..._versions import parse_version
+from .seen import GROUP, client_of, store_of, version_of
+
+DEFAULT_VERSION = Version(3, 5, 30)
+_OLDEST_VERSION = Version(3, 5, 0)
+# An earlier one can bring removed members back to life when it is upgraded.
+_OLDEST_BEFORE_3_6 = Version(3, 5, 26)
+_FLAGS_OF_OURS = frozenset(
+    {
+        *own_flags(name="", address="", data_dir=""),
+        *("initial-cluster", "initial-cluster-state", "initial-cluster-token", "force-new-cluster"),
+        *("config-file", "wal-dir", "enable-grpc-gateway"),
+    }
+)
+
+
+def is_external(cluster: Cluster, problems: Problems) -> bool:
+    """A cluster that exists stays as it is, whatever the groups say."""
+    hosts, given = cluster.in_group(GROUP), cluster.vars["etcd_mode"]
+    if not cluster.distribution:
+        return True
+    joined = [host for host in cluster.servers if host.member.joined]
+    witnesses = joined or [host for host in cluster.servers if host.member.cluster]
+    running = witnesses and ("external" if all(map(client_of, witnesses)) else "stacked")
+    if running and given not in (None, running):
+        problems.error(
+            f"etcd_mode is {running} in this cluster, and cannot change. Set it back, or build a new cluster."
+        )
+    mode = running or given or ("external" if hosts else "stacked")
+    if mode == "stacked" and (apart := [host.name for host in hosts if not host.is_server]):
+        problems.error(
+            "is in the group etcd, but this cluster's etcd is stacked: it runs on the control planes, and nowhere "
+            "else. Take the host out of that group.",
+            *apart,
+        )
+    if given == "external" and not hosts:
+        problems.error("etcd_mode is external, but the group etcd has no hosts. List them there.")
+    return mode == "external"
+
+
+def flags_of(host: Host) -> dict[str, Any]:
+    given = host.vars["etcd_config"].items()
+    return {key.lstrip("-").lower().replace("_", "-"): value for key, value in given if value is not None}
+
+
+def check(cluster: Cluster, problems: Problems) -> None:
+    hosts = cluster.in_group(GROUP)
+    version = parse_version("etcd_version", cluster.vars["etcd_version"], problems)
+    if version and version < _OLDEST_VERSION:
+        problems.error(f"etcd_version {version} is not supported. Use {_OLDEST_VERSION} or later.")
+    # Until its control planes are observed, a cluster that lists them under etcd may well be a stacked one.
+    is_certain = cluster.vars["etcd_mode"] or any(host.seen or not host.is_server for host in hosts)
+    if is_certain and dig(cluster.vars, "kubeadm_cluster_config.etcd.local"):
+        problems.error("kubeadm_cluster_config cannot set etcd.local, since etcd is external. Use etcd_config.")
+    for host in hosts:
+        for variable in ("etcd_data_dir", "etcd_snapshot_dir"):
+            if not re.fullmatch(r"(/[\w+@-][\w.+@-]*)+/?", host.vars[variable], re.ASCII):
+                problems.error(f"{variable} must be an absolute path with no spaces, as in /var/lib/etcd.", host.name)
+        for flag, value in flags_of(host).items():
+            if flag in _FLAGS_OF_OURS:
+                problems.error(f"etcd_config cannot set {flag}, which the role depends on. Remove it.", host.name)
+            elif isinstance(value, Mapping) or not re.fullmatch(r"[a-z][a-z0-9-]*", flag):
+                problems.error(f"etcd_config has {flag!r}. Write it as in `snapshot-count: 10000`.", host.name)
+
+
+def wanted_version(cluster: Cluster) -> Version:
+    """Newcomers to a cluster that only grows get the one that runs."""
+    members = (host for host in cluster.in_group(GROUP) if store_of(host).has_data)
+    running = max(filter(None, map(version_of, members)), default=None)
+    given = None if cluster.grows and running else Version.parse(cluster.vars["etcd_version"] or "")
+    return given or running or DEFAULT_VERSION
+
+
+def refuse_version_change(host: Host, wanted: Version, problems: Problems, *, has_newcomers: bool) -> None:
+    runs = version_of(host)
+    if runs is None or runs[:2] == wanted[:2]:
+        return
+    if runs > wanted:
+        obstacle = f"would be a downgrade. Set it to {runs} or later."
+    elif (runs.major, runs.minor + 1) != wanted[:2]:
+        obstacle = f"would skip a minor version. Run once for the latest patch of v{runs.major}.{runs.minor + 1}."
+    elif runs < _OLDEST_BEFORE_3_6:
+        obstacle = f"is safe only from {_OLDEST_BEFORE_3_6} on. Run once for that, or a later patch."
+    elif has_newcomers:
+        obstacle = "is another minor version. Add the new members first, or upgrade first."
+    else:
+        return
+    problems.error(f"runs etcd {runs}, and etcd_version {wanted} {obstacle}", host.name)

@@ -1,0 +1,134 @@
+"""The module calls that make and keep an external etcd, and that let the API servers follow it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from ....module_utils._etcd import wanted
+from ..._component import Derived, Secret, Step, converging
+from ..._spec import Cluster, ExternalEtcd, Host
+from . import pki, settings
+from .seen import GROUP, client_of, store_of, version_of
+
+_AUTHORITY = "etcd_authority"
+
+
+def _addresses(etcd: ExternalEtcd) -> list[str]:
+    return [str(urlsplit(url).hostname) for url in etcd.endpoints]
+
+
+def _name_of(host: Host) -> str:
+    return store_of(host).name or re.sub(r"[^\w.-]", "-", host.name, flags=re.ASCII)
+
+
+def _wave_of(etcd: ExternalEtcd, host: Host) -> str:
+    intent = etcd.intents.get(host.name)
+    if intent in ("join", "replace"):
+        return "etcd_joins"
+    # Members that are down need each other, and their start costs no quorum.
+    has_quorum = etcd.lead and store_of(etcd.lead).is_healthy
+    return "etcd_members" if has_quorum and store_of(host).is_running else "etcd_first"
+
+
+def _issuing(etcd: ExternalEtcd, host: Host, holder: str, reasons: Sequence[str], wave: str) -> list[Step]:
+    is_member, founds = holder == "member", "found" in etcd.intents.values()
+    request: dict[str, Any] = {
+        "authority": Secret(_AUTHORITY, make=pki.new_authority if founds else None),
+        "name": _name_of(host) if is_member else "kube-apiserver-etcd-client",
+        "addresses": list(host.node_ips) if is_member else [],
+    }
+    args = {
+        "holder": holder,
+        "addresses": [host.node_ip] if is_member else _addresses(etcd),
+        "credentials": Derived(pki.issue, request),
+        "timeout": host.vars["slipway_timeout"],
+    }
+    fetch = Step("etcd_authority_info", {}, ["read etcd's CA"] if reasons and not founds else [], wave="etcd_prepare")
+    return [fetch, Step("etcd_credentials", args, reasons, wave=wave)]
+
+
+def member_certificate(etcd: ExternalEtcd, host: Host, reasons: Sequence[str]) -> list[Step]:
+    return _issuing(etcd, host, "member", reasons, _wave_of(etcd, host))
+
+
+def client_certificate(etcd: ExternalEtcd, host: Host, reasons: Sequence[str]) -> list[Step]:
+    return _issuing(etcd, host, "api_server", reasons, "etcd_members")
+
+
+def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]:
+    intent, store = etcd.intents[host.name], store_of(host)
+    joins = intent in ("join", "replace")
+    args = {
+        "name": _name_of(host),
+        "address": host.node_ip,
+        "version": str(settings.wanted_version(cluster)),
+        "architecture": host.architecture,
+        "data_dir": host.vars["etcd_data_dir"].rstrip("/"),
+        "config": settings.flags_of(host),
+        "found": intent == "found",
+        "peers": [address for address in _addresses(etcd) if joins and address != host.node_ip],
+        "replace": intent == "replace",
+        "timeout": host.vars["slipway_timeout"],
+    }
+    base = f"{host.vars['etcd_download_url'].rstrip('/')}/{args['version']}"
+    release = host.artifact(wanted.release(args), f"{base}/{wanted.archive_name(args)}.tar.gz", f"{base}/SHA256SUMS")
+    step = converging("etcd_member", args, host, [wanted.service(args)], artifacts=[release])
+    # etcd takes one learner at a time, and no restart beside a member that ails.
+    urgent = host.node_ip in etcd.learners or (intent == "keep" and not store.is_healthy)
+    step = replace(step, wave=_wave_of(etcd, host), urgent=urgent)
+    if intent == "keep":
+        return [*member_certificate(etcd, host, [] if store.has_credentials else ["issue its etcd certificate"]), step]
+    what = {"found": "found etcd", "join": "join etcd", "replace": "join etcd in place of its former self"}[intent]
+    first_start = [*member_certificate(etcd, host, [what]), replace(step, reasons=[what], restarts=False)]
+    return [replace(each, for_newcomers=True) for each in first_start]
+
+
+def tending(cluster: Cluster, etcd: ExternalEtcd, lead: Host) -> Step:
+    """A snapshot comes before anything that changes the members or their version."""
+    version = settings.wanted_version(cluster)
+    kept = (host for host in cluster.in_group(GROUP) if etcd.intents.get(host.name) == "keep")
+    upgrades = any(version_of(host) not in (None, version) for host in kept)
+    resizes = bool(etcd.leaving or {"join", "replace"} & set(etcd.intents.values()))
+    args = {
+        "address": lead.node_ip,
+        "snapshot_dir": lead.vars["etcd_snapshot_dir"],
+        "remove_members": etcd.leaving,
+        "timeout": lead.vars["slipway_timeout"],
+    }
+    reasons = [f"take a snapshot on {lead.name}", *(f"remove {address} from etcd" for address in etcd.leaving)]
+    is_due = store_of(lead).is_healthy and (resizes or upgrades)
+    return Step("etcd_cluster", args, reasons if is_due else [], wave="etcd_prepare", for_newcomers=resizes)
+
+
+def api_server_steps(etcd: ExternalEtcd, host: Host) -> list[Step]:
+    """A control plane that joins is given its certificate and its endpoints by kubeadm."""
+    client = client_of(host)
+    if host.intent == "found":
+        return client_certificate(etcd, host, ["issue the API server's etcd certificate"])
+    if host.intent != "keep" or client is None:
+        return []
+    lacking = [] if client.has_credentials else ["issue the API server's etcd certificate"]
+    args = {"node_ip": host.node_ip, "endpoints": etcd.endpoints, "timeout": host.vars["slipway_timeout"]}
+    causes = {
+        "follow etcd's members": list(client.endpoints) != etcd.endpoints,
+        "control-plane: an earlier change was cut off": host.survey("control-plane").interrupted,
+    }
+    reasons = [cause for cause, applies in causes.items() if applies]
+    following = Step("kubeadm_etcd_servers", args, reasons, restarts=True, for_newcomers=True)
+    return [*client_certificate(etcd, host, lacking), following]
+
+
+def publishing(etcd: ExternalEtcd, lead: Host) -> Step:
+    """Before any upgrade or join, which make manifests from what is published."""
+    args = {
+        "node_name": lead.node_name,
+        "node_ip": lead.node_ip,
+        "etcd_endpoints": etcd.endpoints,
+        "timeout": lead.vars["slipway_timeout"],
+    }
+    is_behind = lead.intent != "found" and lead.seen["kubeadm"].get("published_endpoints") != etcd.endpoints
+    return Step("kubeadm_cluster", args, ["publish etcd's members"] if is_behind else [], for_newcomers=True)

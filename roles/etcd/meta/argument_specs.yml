@@ -1,0 +1,40 @@
+---
+argument_specs:
+  main:
+    short_description: Run an external etcd for kubeadm
+    description:
+      - The hosts in C(etcd) run it under systemd with mutual TLS, on machines of their own or beside a node.
+      - Alone, it makes the hosts of the play one etcd, and leaves any API server as it is.
+    options:
+      etcd_mode:
+        description:
+          - V(stacked) lets kubeadm run etcd on the control planes; V(external) runs it on the hosts in C(etcd).
+          - By default what the cluster has. A new cluster's is external if that group has hosts. It cannot change later.
+        type: str
+        choices: [stacked, external]
+      etcd_version:
+        description: From 3.5. By default the one that runs, and v3.5.30 for a new etcd.
+        type: str
+      etcd_config:
+        description: For each host, further flags of etcd's, without their leading hyphens.
+        type: dict
+        default: {}
+      etcd_data_dir:
+        description: For each host, where the data is. It cannot change later.
+        type: str
+        default: /var/lib/etcd
+      etcd_snapshot_dir:
+        description: Where a member saves a snapshot before the members or the version change. The newest five are kept.
+        type: str
+        default: /var/backups/etcd
+      etcd_replace_members:
+        description:
+          - Names or addresses of members that are wiped, dead or taken out of the group. They are removed from etcd.
+          - One that is still in the group then joins anew. A healthy member of the group is never removed.
+        type: list
+        elements: str
+        default: []
+      etcd_download_url:
+        description: Where the releases of etcd are.
+        type: str
+        default: https://github.com/etcd-io/etcd/releases/download
