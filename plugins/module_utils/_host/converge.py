@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 from . import files, staging, state, systemd, undo
 from .errors import SlipwayError
@@ -67,7 +70,7 @@ def converge(
             _apply(service, found, seen)
             staging.discard(found.releases)
             return
-        paths = [*(item.path for item in found.write), *found.remove]
+        paths = [*(item.path for item in found.write), *found.remove, *service.displaced]
         undo.begin(service.name, paths, was_running=seen.active or (not service.unit and bool(seen.owned)))
         job.clock.memo[memo_key] = time.time()
     elif job.clock.memo[memo_key] is None:
@@ -116,26 +119,46 @@ def _is_unit_file(path: str) -> bool:
     return "/systemd/" in path
 
 
-def _shown(item: Item) -> tuple[str, str]:
+def _shown(item: Item, service: Service) -> tuple[str, str]:
     """Before and after, as a diff may show them."""
     if isinstance(item, Program):
         return "", f"{item.release}\n"
     if isinstance(item, Link):
         return "", f"a link to {item.target}\n"
-    before = files.read_text(item.path)
+    # Another tool's unit can hold a token among its flags, where no key marks it.
+    before = None if item.path in service.displaced else files.read_text(item.path)
     if item.secret:
         return "" if before is None else "(secret)\n", "(new secret)\n"
     shown = redact_text(before or ""), redact_text(item.content)
     return shown if shown[0] != shown[1] else ("", "(a masked value or the mode changes)\n")
 
 
+def _left_over(service: Service) -> list[str]:
+    """The predecessor's files that none of ours replaces."""
+    ours = {item.path for item in service.items}
+    return [path for path in service.displaced if path not in ours and os.path.lexists(path)]
+
+
+def _displace(service: Service, unit: str) -> None:
+    """The unit stops while its file is there: without one, systemd would kill its pods too."""
+    if unit != service.unit:
+        systemd.stop(unit)
+        systemd.disable(unit)
+    for path in map(Path, _left_over(service)):
+        path.unlink()
+        if path.parent.suffix == ".d":
+            with suppress(OSError):
+                path.parent.rmdir()
+    systemd.reload_units()
+
+
 def _report(service: Service, found: Differences, seen: Survey, job: Job) -> None:
     for item in found.write:
-        before, after = _shown(item)
+        before, after = _shown(item, service)
         if isinstance(item, Program) and item.path in seen.live:
             before = f"{seen.live[item.path].partition(' release ')[2] or 'another file'}\n"
         job.change(f"write {item.path}", before=before, after=after)
-    for path in found.remove:
+    for path in (*found.remove, *_left_over(service)):
         job.change(f"remove {path}")
     if found.enable:
         job.change(f"enable {service.unit}")
@@ -156,7 +179,8 @@ def _apply(service: Service, found: Differences, seen: Survey) -> None:
         if item.path in ledger.left_alone or (isinstance(item, File) and not item.owned):
             ledger.entries.pop(item.path, None)
         elif item in found.write or item.path not in ledger.entries:
-            ledger.keep_original(item.path)
+            if item.path not in service.displaced:
+                ledger.keep_original(item.path)
             stamp = [staging.source_of(item).stat().st_size, now] if isinstance(item, Program) else None
             ledger.entries[item.path] = Entry(item.fingerprint, item.restarts, stamp)
             made = map(str, files.missing_parents(item.path))
@@ -197,6 +221,8 @@ class _Activation:
 
     def activate(self) -> float:
         unit = self._service.unit
+        if self._service.predecessor:
+            _displace(self._service, self._service.predecessor.unit)
         if unit and not self._activate:
             systemd.stop(unit)
         since = time.time()
@@ -225,16 +251,20 @@ class _Activation:
     def take_back(self) -> str:
         """Undo the change, and say how that went."""
         name, unit = self._service.name, self._service.unit
-        was_running = undo.was_running(name)
+        was_running, predecessor = undo.was_running(name), self._service.predecessor
+        former = self
         try:
-            if unit and undo.is_first_install(name) and not was_running:
+            if unit and (predecessor or (undo.is_first_install(name) and not was_running)):
                 systemd.stop(unit)
                 systemd.disable(unit)
             restored = undo.restore(name)
             if unit:
                 systemd.reload_units()
+            if predecessor:
+                systemd.enable(predecessor.unit)
+                former = _Activation(Service(name, (), predecessor.unit), self._probe, None)
             if restored and was_running:
-                self.verify(self.activate(), Clock(_UNDO_SECONDS))
+                former.verify(former.activate(), Clock(_UNDO_SECONDS))
         except (SlipwayError, OSError) as error:
             return f"Going back to the previous files failed too: {error}"
         undo.clear(name)

@@ -31,6 +31,15 @@ def paths(name: str) -> list[str]:
     return list((state.load("undo", name) or {}).get("existed", ()))
 
 
+def originals(name: str) -> dict[str, Path | None]:
+    """Where each file of the change that is under way can be read as it was. None if it did not exist."""
+    found: dict[str, Path | None] = {}
+    for path, existed in (state.load("undo", name) or {}).get("existed", {}).items():
+        copy = state.path_of("undo", name, path)
+        found[path] = Path(path).parent / copy.readlink() if copy.is_symlink() else copy if existed else None
+    return found
+
+
 def is_first_install(name: str) -> bool:
     return not (state.load("undo", name) or {}).get("owned")
 

@@ -67,6 +67,14 @@ Item = Union[File, Program, Link]
 
 
 @dataclass(frozen=True)
+class Predecessor:
+    """Another tool's unit for the same program. Its files go for good, unless ours does not come up."""
+
+    unit: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Service:
     """Files under a unit. A file that we wrote for this name earlier, and that is no longer listed, is removed."""
 
@@ -77,6 +85,11 @@ class Service:
     restart_because: str = ""
     # Only these files are looked at: the others that we wrote for this name stay.
     partial: bool = False
+    predecessor: Predecessor | None = None
+
+    @property
+    def displaced(self) -> tuple[str, ...]:
+        return self.predecessor.paths if self.predecessor else ()
 
 
 @dataclass(frozen=True)
@@ -134,7 +147,9 @@ def differences(service: Service, survey: Survey) -> Differences:
     )
     listed = {item.path for item in service.items}
     remove = tuple(path for path in survey.owned if path not in listed and path in survey.live and not service.partial)
-    if service.unit and not survey.active:
+    if service.predecessor:
+        restart = f"it takes over from another tool's {service.predecessor.unit}"
+    elif service.unit and not survey.active:
         restart = "it is not running"
     elif any(item.restarts for item in write) or any(path in survey.read_at_start for path in remove):
         restart = "its files change"
