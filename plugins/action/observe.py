@@ -27,7 +27,7 @@ class ActionModule(Action):
             }
         try:
             result = self._ask(questions, task_vars)
-            observation = {"seen": result["host"]}
+            observation = {"seen": result["host"] if again else self._with_secrets(result["host"], task_vars)}
         except SlipwayError as error:
             result, observation = {}, {"unknown": str(error)}
             warn(f"{name}: {error}")
@@ -41,6 +41,16 @@ class ActionModule(Action):
             _run.put("membership", named(distribution).membership(host) if host.seen else None, name)
         # The interpreter that Ansible has discovered, so that it need not look again.
         return {"ansible_facts": result["ansible_facts"]} if "ansible_facts" in result else {}
+
+    def _with_secrets(self, seen: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        """An answer can name further subjects that hold secrets, such as another tool's settings."""
+        answers = (answer for answer in seen.values() if isinstance(answer, dict))
+        subjects = {name: asked for answer in answers for name, asked in answer.get("discreet_questions", {}).items()}
+        if not subjects:
+            return seen
+        with self.discreetly():
+            more = self._ask(subjects, task_vars)["host"]
+        return {**seen, **{name: more[name] for name in subjects}}
 
     def _ask(self, subjects: dict[str, Any], task_vars: dict[str, Any]) -> Result:
         began = time.time()

@@ -13,6 +13,7 @@ from ._etcd import observe as etcd
 from ._host import ledger, machine, net, staging
 from ._host.errors import SlipwayError
 from ._host.job import Job
+from ._k3s import adoption
 from ._k3s import observe as k3s
 from ._kube import user_config
 from ._kubeadm import observe as kubeadm
@@ -21,6 +22,7 @@ from ._nfs import server as nfs
 from ._node import observe as node
 from ._registry import server as registry
 from ._registry import trust as registry_trust
+from ._vip import others
 from ._vip import presence as vip
 
 _SUBJECTS: dict[str, Callable[..., Any]] = {
@@ -29,6 +31,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "endpoint_answers": net.api_answers,
     "etcd": etcd.observe,
     "k3s": k3s.observe,
+    "k3s_inherited": adoption.observe,
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,
     "metallb": metallb.observe,
@@ -37,6 +40,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "registry": registry.observe,
     "registry_trust": registry_trust.observe,
     "vip": vip.observe,
+    "other_kube_vips": others.observe,
     "user_kubeconfig": user_config.observe,
 }
 

@@ -114,6 +114,14 @@ options:
         so that its restart costs no quorum.
     type: bool
     default: true
+  adopt:
+    description:
+      - Set by the role, which has read another tool's unit, to take over from it. Without it such a host is refused.
+    type: dict
+  inherited:
+    description: Set by the role. The settings of an adopted host that the inventory lacks, to be recorded on the host.
+    type: dict
+    default: {}
   timeout:
     default: 300
 """
@@ -196,6 +204,8 @@ ARGUMENT_SPEC = {
     "links": {"type": "list", "elements": "str", "choices": ["kubectl", "crictl"], "default": ["kubectl", "crictl"]},
     "wait_for": {"type": "str", "choices": ["ready", "registered"], "default": "ready"},
     "handover": {"type": "bool", "default": True},
+    "adopt": {"type": "dict"},
+    "inherited": {"type": "dict", "default": {}},
 }
 
 

@@ -102,6 +102,8 @@ class Host:
     seen: dict[str, Any] = field(default_factory=dict)
     unknown: str = ""
     member: Membership = Membership()
+    # The settings that it had before it was adopted, and that the inventory lacks. Their shape is the distribution's.
+    inherited: dict[str, Any] = field(default_factory=dict)
     # After Decide. "replace" is a join that must first clear away the host's former self.
     intent: Literal["", "found", "join", "replace", "keep"] = ""
 

@@ -22,8 +22,12 @@ def _words(flags: str | Sequence[str]) -> list[str]:
 
 
 def flags_to_config(flags: str | Sequence[str]) -> Config:
+    return words_to_config(_words(flags))
+
+
+def words_to_config(arguments: Sequence[str]) -> Config:
     """A list gathers all its occurrences; of any other flag the last one counts, as in k3s."""
-    words = _words(flags)[::-1]
+    words = list(reversed(arguments))
     given: dict[str, list[Any]] = {}
     name = ""
     while words:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from .._host.errors import SlipwayError
 from .._host.job import Job
 from .._host.ledger import Ledger
 from .._host.wanted import Program, differences
-from . import first_start, health, layout, membership, node, service
+from . import adoption, first_start, health, layout, membership, node, service
 from .config import Config, minor_of, release_version, review, setting
 from .diagnosis import remedy_for
 from .node import Node
@@ -61,6 +62,11 @@ def _refuse_the_unsafe(found: Node, params: Mapping[str, Any], job: Job) -> None
     role = params["role"]
     if params["server"] and not params["server"].startswith("https://"):
         raise SlipwayError("server must be a URL.", remedy="Write it as https://192.0.2.1:6443.")
+    if (theirs := adoption.predecessor()) and not (params["adopt"] and found.role):
+        raise SlipwayError(
+            f"This host has {theirs.unit}, which something else wrote, and that may hold settings.",
+            remedy="The role slipway.k8s.k3s adopts such a node, and keeps them.",
+        )
     if found.role:
         if problems := forbidden_changes(node.facts(found), params):
             raise SlipwayError("Nothing was changed.", evidence="\n".join(problems))
@@ -113,7 +119,8 @@ def _settle(before: Mapping[str, Any], params: Mapping[str, Any], job: Job) -> N
         return health.awaited(found, since=since, ready=params["wait_for"] == "ready")
 
     irreversible = _irreversible(before, params)
-    converge(service.wanted(params), job, probe=probe, activate=activate, explain=remedy_for, irreversible=irreversible)
+    wanted = replace(service.wanted(params), predecessor=adoption.predecessor())
+    converge(wanted, job, probe=probe, activate=activate, explain=remedy_for, irreversible=irreversible)
     if Path(layout.FIRST_START).exists() and not job.check_mode:
         first_start.remove_settings()
 
@@ -127,10 +134,12 @@ def ensure(given: Mapping[str, Any], job: Job) -> None:
         entries = membership.wanted(found, params)
         if not job.check_mode:
             _require_programs(params)
+        if params["adopt"]:
+            adoption.begin(params, job)
         stale = membership.keep(entries, job)
         job.clock.memo[_BEFORE] = {
             "member": bool(found.role),
-            "first_start": not found.role or not Path(service.unit_path(role)).exists(),
+            "first_start": not (params["adopt"] or (found.role and Path(service.unit_path(role)).exists())),
             "datastore": found.datastore,
             "version": node.version_before(program) or node.version_of(program),
         }

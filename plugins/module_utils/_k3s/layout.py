@@ -16,6 +16,9 @@ MEMBERSHIP = f"{CONFIG}.d/40-slipway-membership.yaml"
 SETTINGS = f"{CONFIG}.d/50-slipway.yaml"
 # There only while a first start is under way.
 FIRST_START = f"{CONFIG}.d/60-slipway-first-start.yaml"
+# What an adopted host had, and the inventory lacks. It is for us: k3s gets these settings with all the others.
+INHERITED = "/etc/rancher/k3s/slipway-inherited.json"
+INHERITED_FORMAT = 1
 NODE_PASSWORD = "/etc/rancher/node/password"
 
 SERVICE = "k3s"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from .._host import files
@@ -43,14 +44,18 @@ def _entries(role: str, server: str | None, token: Token | None, agent_token: To
     return {key: value for key, value in entries.items() if value}
 
 
+def _joined_through(node: Node) -> str | None:
+    """On a host that is being adopted, another tool's files say it."""
+    return (layout.read(layout.MEMBERSHIP) if Path(layout.MEMBERSHIP).exists() else node.config).get("server")
+
+
 def of_member(node: Node) -> Config:
     """A server follows the cluster's tokens, since it would not start again with others."""
-    kept = layout.read(layout.MEMBERSHIP)
     live, own = node.tokens(), stored("token")
     if "server" not in live:
-        return kept
+        return layout.read(layout.MEMBERSHIP)
     token = own if own and own.password == live["server"].password else Token(live["server"].password)
-    return _entries("server", kept.get("server"), token, live.get("node"))
+    return _entries("server", _joined_through(node), token, live.get("node"))
 
 
 def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agent_token: Token | None) -> Config:
@@ -70,7 +75,7 @@ def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agen
         token = None
     if token and own and not health.accepts_agent(node, token):
         raise SlipwayError("The cluster does not accept this token from an agent. Nothing was changed.", remedy=_ROTATE)
-    return _entries("agent", layout.read(layout.MEMBERSHIP).get("server") or params["server"], token or own, None)
+    return _entries("agent", _joined_through(node) or params["server"], token or own, None)
 
 
 def _for_founder(token: Token | None, agent_token: Token | None, node: Node, version: str) -> Config:

@@ -5,16 +5,20 @@ from __future__ import annotations
 import csv
 import hashlib
 import socket
+import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .._host import files, state
 from .._host.commands import run
+from .._host.errors import SlipwayError
 from .._host.ledger import Ledger
-from . import layout
+from . import foreign, layout
 from .config import Config, setting
+from .foreign_settings import settings_of
 from .rules import FIXED_KEYS
 from .service import TOOLS, unit_path
 from .tokens import Token
@@ -62,9 +66,18 @@ def _member_in(data: Path, config: Config) -> Node | None:
     return None
 
 
+def _configuration() -> Config:
+    """Another tool's unit has flags and variables too. If they cannot be read, the controller says why."""
+    if (theirs := foreign.find(before_change=False)) and not theirs.obstacle:
+        with suppress(SlipwayError):
+            given = settings_of(theirs, lambda text: layout.parse(textwrap.dedent(text))).config
+            return {**layout.read(layout.MEMBERSHIP), **layout.read(layout.SETTINGS), **given}
+    return layout.read_all()
+
+
 def find(data_dir: str = "") -> Node:
     """Looks in the configured data directory first, so that a changed setting never makes a member look empty."""
-    config = layout.read_all()
+    config = _configuration()
     places = [Path(place) for place in (setting(config, "data-dir"), data_dir) if place]
     return next(filter(None, (_member_in(place, config) for place in places)), Node(config, places[-1]))
 
@@ -88,15 +101,12 @@ def real_tools() -> list[str]:
 
 def facts(member: Node) -> dict[str, Any]:
     """What `rules.forbidden_changes` goes by."""
-    ours = Ledger.load(layout.SERVICE).entries
-    units = (path for path in map(unit_path, layout.UNITS) if Path(path).exists() and path not in ours)
     # Until it has joined, a node's settings may be the very reason that it has not.
-    settled = unit_path(member.role) in ours
+    settled = not foreign.find() and unit_path(member.role) in Ledger.load(layout.SERVICE).entries
     return {
         "role": member.role,
         "node_name": member.name,
         "datastore": member.datastore,
         "data_dir": str(member.data),
-        "foreign_unit": next(units, ""),
         "fixed": {key: setting(layout.read(layout.SETTINGS), key) for key in FIXED_KEYS if settled},
     }

@@ -11,7 +11,7 @@ from .._host import files, systemd
 from .._kube.api import ApiError
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import boot, certificates, health, layout, membership, node, selinux
+from . import boot, certificates, foreign, health, layout, membership, node, selinux
 from .config import setting
 from .node import Node
 
@@ -37,17 +37,27 @@ def _nodes(found: Node, program: str) -> dict[str, Any] | None:
         return None
 
 
+def _deploying(found: Node, word: str) -> list[str]:
+    """The manifests with this word that k3s applies at every start."""
+    paths = (path for path in (found.data / "server/manifests").rglob("*") if path.suffix in (".yaml", ".yml", ".json"))
+    applied = (path for path in paths if path.is_file() and not Path(f"{path}.skip").exists())
+    return sorted(str(path) for path in applied if word in (files.read_text(path) or ""))
+
+
 def _of_server(found: Node, program: str) -> dict[str, Any]:
     return {
         "etcd": _etcd(found) if found.datastore == "etcd" else None,
         "nodes": _nodes(found, program) if health.api_is_ready(found) else None,
         "digests": {user: token.digest(found.cluster_id) for user, token in found.tokens().items()},
+        "names": setting(found.config, "tls-san") or [],
+        "metallb_manifests": _deploying(found, "metallb.io"),
         "follows_cluster": membership.of_member(found) == layout.read(layout.MEMBERSHIP),
     }
 
 
 def observe(*, program: str, data_dir: str) -> dict[str, Any]:
-    found = node.find(data_dir)
+    found, theirs = node.find(data_dir), foreign.find()
+    program = (theirs and theirs.program) or program
     busy = [unit for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values()) if systemd.status(unit).pid]
     seen: dict[str, Any] = {
         "running": bool(busy),
@@ -60,6 +70,8 @@ def observe(*, program: str, data_dir: str) -> dict[str, Any]:
         "boot_command_line": boot.command_line_file(),
         "member": None,
     }
+    if theirs or foreign.Disk(before_change=True).read_any(layout.INHERITED):
+        seen["discreet_questions"] = {"k3s_inherited": {}}
     if found.role:
         addresses, token = found.config.get("node-ip") or [], membership.stored("token")
         seen["member"] = {

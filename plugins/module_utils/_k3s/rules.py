@@ -18,11 +18,6 @@ _DATASTORES = {"etcd": "embedded etcd", "sqlite": "SQLite", "external": "an exte
 def forbidden_changes(facts: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
     """`facts` are a member's, from `node.facts`; `params` are those of k3s_init."""
     config, role = params["config"], params["role"]
-    if facts["foreign_unit"]:
-        return [
-            f"Its k3s runs under {facts['foreign_unit']}, which something else wrote. That may hold settings, "
-            "so move them to the inventory, then remove that file."
-        ]
     if facts["role"] != role:
         return [f"It is a k3s {facts['role']}, and cannot become a {role} in place. Remove it from the cluster first."]
     problems = []

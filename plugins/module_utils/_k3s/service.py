@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -73,6 +74,13 @@ def unit_text(params: Mapping[str, Any]) -> str:
     return HEADER + "\n".join(lines) + "\n"
 
 
+def _inherited(role: str, inherited: Mapping[str, Any]) -> Iterator[File]:
+    record = json.dumps({"format": layout.INHERITED_FORMAT, **inherited}, indent=1, sort_keys=True)
+    yield File(layout.INHERITED, f"{record}\n", 0o600, restarts=False, secret=True)
+    if lines := [f"[{section}]\n{name}={value}\n" for section, name, value in inherited.get("directives", ())]:
+        yield File(f"{unit_path(role)}.d/50-slipway-inherited.conf", HEADER + "".join(lines))
+
+
 def _items(params: Mapping[str, Any]) -> Iterator[Item]:
     config, version, architecture = params["config"], params["version"], params["architecture"]
     if version:
@@ -90,6 +98,8 @@ def _items(params: Mapping[str, Any]) -> Iterator[Item]:
             if value is not None
         }
         yield File(environment_path(params["role"]), HEADER + to_environment_file(variables), 0o600)
+    if params.get("inherited"):
+        yield from _inherited(params["role"], params["inherited"])
     for tool in params["links"]:
         yield Link(posixpath.join(params["bin_dir"], tool), "k3s", only_if_absent=True)
 

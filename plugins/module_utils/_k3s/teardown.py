@@ -10,7 +10,7 @@ from pathlib import Path
 from .._host import cleanup, state, systemd
 from .._host.converge import retire
 from .._host.job import Job
-from . import layout, node
+from . import adoption, layout, node
 from .config import setting
 
 
@@ -32,9 +32,13 @@ def teardown(job: Job) -> None:
     if layout.SERVICE not in state.names("owned") and not Path(layout.MEMBERSHIP).exists():
         return
     found = node.find()
+    # An adoption that was cut off leaves the other tool's unit beside ours.
+    theirs = adoption.predecessor()
     if job.change("stop k3s and every pod"):
-        for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values()):
+        for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values(), *([theirs.unit] if theirs else [])):
             systemd.stop(unit)
+        if theirs:
+            systemd.disable(theirs.unit)
         for pid in _pod_processes(found.data):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
@@ -42,7 +46,7 @@ def teardown(job: Job) -> None:
     cleanup.remove_trees((*pods, *(f"{found.data}/{part}" for part in ("agent", "server", "data"))), job)
     cleanup.remove_pod_network(job)
     written = (setting(found.config, "write-kubeconfig"), layout.NODE_PASSWORD, layout.FIRST_START, layout.MEMBERSHIP)
-    for path in filter(Path.exists, map(Path, written)):
+    for path in filter(Path.exists, map(Path, (*written, *(theirs.paths if theirs else ())))):
         if job.change(f"remove {path}"):
             path.unlink()
     retire(layout.SERVICE, job)

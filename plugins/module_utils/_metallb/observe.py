@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from .._host.errors import SlipwayError
@@ -21,17 +22,17 @@ def observe(kubectl: list[str], kubeconfig: str | None, namespace: str) -> dict[
         api.run("get", f"--raw=/apis/{resources.api_version(resources.POOL)}", timeout=_SECONDS)
         found = {Ref.of(item): item for item in api.find([POOL_DEFINITION, CONTROLLER])}
         kinds = ",".join(f"{kind}.metallb.io" for kind in (resources.POOL, resources.PEER))
-        listed = api.run(
-            "get",
-            kinds,
-            f"--namespace={namespace}",
-            f"--selector={resources.as_selector(resources.LISTED)}",
-            "--output=name",
-        )
+        items = json.loads(api.run("get", kinds, f"--namespace={namespace}", "--output=json"))["items"]
     except SlipwayError:
         return None
+    unlisted = [item for item in items if not resources.has_labels(item, resources.LISTED)]
     return {
         "ours": POOL_DEFINITION in found and resources.has_labels(found[POOL_DEFINITION], OURS),
         "version": version_of(found[CONTROLLER]) if CONTROLLER in found else None,
-        "has_listed": bool(listed.strip()),
+        "has_listed": len(unlisted) < len(items),
+        "other_pools": {
+            resources.name_of(item): item.get("spec", {}).get("addresses", [])
+            for item in unlisted
+            if item["kind"] == resources.POOL
+        },
     }

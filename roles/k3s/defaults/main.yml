@@ -2,6 +2,7 @@
 k3s_server_config: {}
 k3s_agent_config: {}
 k3s_new_keys: []
+k3s_drop_inherited: []
 k3s_registries: {}
 k3s_environment: {}
 k3s_download_url: https://github.com/k3s-io/k3s/releases/download

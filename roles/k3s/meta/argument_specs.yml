@@ -37,6 +37,13 @@ argument_specs:
         type: list
         elements: str
         default: []
+      k3s_drop_inherited:
+        description:
+          - Settings that an adopted host is to lose, by the name of the key, environment variable or unit directive.
+          - V(registries) lets O(k3s_registries) replace a C(registries.yaml) that has other entries.
+        type: list
+        elements: str
+        default: []
       k3s_registries:
         description: The content of k3s's C(registries.yaml), with its sections C(mirrors) and C(configs).
         type: dict

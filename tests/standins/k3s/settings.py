@@ -12,7 +12,7 @@ import yaml
 from .flags import FLAGS
 from .process import Fatal, bracketed, log, request, tls, until
 
-CONFIG = Path(os.environ.get("K3S_CONFIG_FILE", "/etc/rancher/k3s/config.yaml"))
+CONFIG = Path("/etc/rancher/k3s/config.yaml")
 ADMIN_KUBECONFIG = Path("/etc/rancher/k3s/k3s.yaml")
 _DEFAULTS = {
     "data-dir": "/var/lib/rancher/k3s",
@@ -24,6 +24,15 @@ _DEFAULTS = {
     "flannel-backend": "vxlan",
     "write-kubeconfig-mode": "600",
     "private-registry": "/etc/rancher/k3s/registries.yaml",
+}
+_VARIABLES = {
+    "K3S_AGENT_TOKEN": "agent-token",
+    "K3S_CLUSTER_INIT": "cluster-init",
+    "K3S_KUBECONFIG_MODE": "write-kubeconfig-mode",
+    "K3S_NODE_NAME": "node-name",
+    "K3S_TOKEN": "token",
+    "K3S_TOKEN_FILE": "token-file",
+    "K3S_URL": "server",
 }
 _SWITCH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
@@ -39,10 +48,35 @@ def _load(path):
         raise Fatal(f"yaml: line {error.problem_mark.line + 1}: {error.problem}") from error
 
 
-def _from_files():
-    drop_ins = sorted(path for path in Path(f"{CONFIG}.d").glob("*") if path.suffix.lower() in (".yaml", ".yml"))
+def _from_arguments(role, arguments):
+    values, words = {}, iter(arguments)
+    for word in words:
+        name, equals, value = word.lstrip("-").partition("=")
+        if not word.startswith("-") or name not in FLAGS[role]:
+            raise Fatal(f"flag provided but not defined: -{name}")
+        if not equals and (value := "true" if FLAGS[role][name] == "?" else next(words, None)) is None:
+            raise Fatal(f"flag needs an argument: -{name}")
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _from_everywhere(role, arguments):
+    """Flags come after the files' values, and a variable counts only where both are silent."""
+    flags = _from_arguments(role, arguments)
+    main = Path(os.environ.get("K3S_CONFIG_FILE") or flags.get("config", [CONFIG])[0])
+    values = _from_files(main)
+    for name, items in flags.items():
+        values[name] = values.get(name, []) + items
+    for variable, name in _VARIABLES.items():
+        if name in FLAGS[role] and os.environ.get(variable):
+            values.setdefault(name, [os.environ[variable]])
+    return values
+
+
+def _from_files(main):
+    drop_ins = sorted(path for path in Path(f"{main}.d").glob("*") if path.suffix.lower() in (".yaml", ".yml"))
     values = {}
-    for path in filter(Path.is_file, [CONFIG, *drop_ins]):
+    for path in filter(Path.is_file, [main, *drop_ins]):
         for key, value in _load(path).items():
             name = key.removesuffix("+")
             values[name] = (values.get(name, []) if key.endswith("+") else []) + _as_list(value)
@@ -62,9 +96,7 @@ class Settings(dict):
 
     def __init__(self, role, arguments, version):
         super().__init__(_DEFAULTS)
-        if arguments:
-            raise Fatal("the stand-in takes its settings from files only")
-        for name, values in _from_files().items():
+        for name, values in _from_everywhere(role, arguments).items():
             if name in FLAGS[role]:
                 self.update({name: _typed(name, FLAGS[role][name], values)} if values else {})
             elif role == "server":

@@ -65,7 +65,7 @@ class Machine:
 @pytest.fixture
 def machine(tmp_path, fake_systemd, monkeypatch):
     machine = Machine(tmp_path / "root", fake_systemd, [])
-    for name in ("CONFIG", "MEMBERSHIP", "SETTINGS", "FIRST_START"):
+    for name in ("CONFIG", "MEMBERSHIP", "SETTINGS", "FIRST_START", "INHERITED"):
         monkeypatch.setattr(layout, name, f"{machine.root}{getattr(layout, name)}")
     monkeypatch.setattr(systemd, "UNIT_DIR", f"{machine.root}/systemd")
     monkeypatch.setattr(systemd, "journal", lambda *_, **__: machine.journal)

@@ -51,6 +51,7 @@ class Run:
         take_observations(self.cluster, {name: {"seen": one} for name, one in seen.items()})
         self.plan = decide(self.cluster, problems)
         self.errors = "\n".join(problems.errors.lines())
+        self.warnings = "\n".join(problems.warnings.lines())
 
     def calls(self, module):
         by_wave = self.plan.steps.items()
@@ -89,7 +90,7 @@ def built(names=ALL, **variables):
         host["k3s"]["member"] = {
             **{key: args[key] for key in ("role", "version", "datastore")},
             **{"cluster_id": CA, "node_name": name, "node_ips": [ADDRESSES[name]], "digests": DIGESTS},
-            **{"data_dir": "/var/lib/rancher/k3s", "foreign_unit": "", "fixed": {"cluster-domain": "cluster.local"}},
+            **{"data_dir": "/var/lib/rancher/k3s", "fixed": {"cluster-domain": "cluster.local"}},
             "joined_through": args.get("server", ""),
             "nodes": nodes if name[0] == "s" else None,
             "etcd": {"running": True, "healthy": True, "members": members} if args["datastore"] == "etcd" else None,

@@ -16,7 +16,7 @@ from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, running_version
 from ..addons import marks_a_cni
-from . import machine, settings, steps
+from . import adoption, machine, settings, steps
 from .steps import member_of
 
 DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
@@ -63,6 +63,7 @@ class K3s(Distribution):
 
     def describe(self, cluster: Cluster, problems: Problems) -> None:
         cluster.version = _given_version(cluster, problems) or running_version(cluster) or DEFAULT_VERSION
+        adoption.describe(cluster, problems)
         shared = settings.shared(cluster)
         if any("k3s_server_config" not in host.deferred for host in cluster.servers):
             cluster.pod_ranges, cluster.service_ranges = (
@@ -123,13 +124,15 @@ class K3s(Distribution):
         check_version_change(cluster, "k3s_version", problems)
         for host in (host for host in cluster.hosts.values() if host.intent):
             machine.refuse(cluster, host, problems)
+            if adoption.installation_of(host):
+                adoption.refuse(cluster, host, steps.wanted_state(cluster, host), problems)
             if host.intent == "keep":
                 wanted = {
                     "role": host.role,
                     "config": settings.complete(cluster, host),
                     "datastore": settings.datastore(cluster, host),
                 }
-                for problem in forbidden_changes(member_of(host), wanted):
+                for problem in forbidden_changes({**member_of(host), **adoption.facts(cluster, host)}, wanted):
                     problems.error(problem, host.name)
         if lead := cluster.lead:
             _refuse_other_tokens(cluster, lead, problems)

@@ -14,7 +14,9 @@ from ..._addresses import as_address, created_address
 from ..._marks import check_labels, check_taints, user_labels
 from ..._options import did_you_mean
 from ..._problems import Problems, listed
+from ..._proxy import proxy_environment
 from ..._spec import Cluster, Host
+from . import inheritance
 
 # k3s reads these once, or at every start over what the API says. They are reconciled through the API instead.
 MARK_KEYS = ("node-label", "node-label+", "node-taint", "node-taint+")
@@ -39,8 +41,16 @@ def _reviewed(cluster: Cluster, host: Host) -> Review:
     return _review(json.dumps({**question, "version": str(cluster.version or "")}))
 
 
-def given(cluster: Cluster, host: Host) -> Config:
+def in_inventory(cluster: Cluster, host: Host) -> Config:
     return _reviewed(cluster, host).config
+
+
+def given(cluster: Cluster, host: Host) -> Config:
+    return inheritance.merged(host.inherited.get("config", {}), in_inventory(cluster, host))
+
+
+def environment(cluster: Cluster, host: Host) -> dict[str, Any]:
+    return {**host.inherited.get("environment", {}), **proxy_environment(cluster, host), **host.vars["k3s_environment"]}
 
 
 def shared(cluster: Cluster) -> Config:

@@ -15,9 +15,8 @@ from ....module_utils._registry.trust import authority_path
 from ... import _expiry
 from ..._component import Secret, Step, converging
 from ..._downloads import Artifact
-from ..._proxy import proxy_environment
 from ..._spec import Cluster, Host
-from . import settings
+from . import adoption, settings
 
 _PROGRAM_NAMES = {"amd64": "k3s", "arm64": "k3s-arm64", "arm": "k3s-armhf"}
 
@@ -85,7 +84,8 @@ def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
         "config": settings.complete(cluster, host),
         "datastore": settings.datastore(cluster, host) if host.is_server else "etcd",
         "registries": _registries(cluster, host),
-        "environment": {**proxy_environment(cluster, host), **host.vars["k3s_environment"]},
+        "environment": settings.environment(cluster, host),
+        "inherited": host.inherited,
         "airgap_images": _wants_images(cluster, host),
         "links": [tool for tool in service.TOOLS if tool not in host.seen["k3s"]["real_tools"]],
     }
@@ -144,7 +144,10 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         "wait_for": "ready" if _can_become_ready(cluster, host) else "registered",
         "timeout": host.vars["slipway_timeout"],
         **_entry(cluster, host),
+        **adoption.options(host, state["version"]),
     }
+    theirs = adoption.installation_of(host)
+    downloads = [each for each in _artifacts(cluster, host) if not (args.get("binary") and each.member == "k3s")]
     ran = member_of(host).get("version_before") or member_of(host).get("version")
     upgrades = bool(ran) and ran != state["version"]
     step = converging(
@@ -152,8 +155,8 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         {name: value for name, value in args.items() if value is not None},
         host,
         [wanted],
-        artifacts=_artifacts(cluster, host),
-        also=[] if host.intent == "keep" else ["k3s: first start"],
+        artifacts=downloads,
+        also=["k3s: first start"] if host.intent != "keep" else [f"k3s: adopt {theirs.unit}"] if theirs else [],
         drains=upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False),
     )
     # SQLite takes no second server.

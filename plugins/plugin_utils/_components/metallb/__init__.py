@@ -56,6 +56,8 @@ class MetalLB(Component):
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         checks.warn_of_unreachable_pools(cluster, problems)
+        checks.refuse_second_names(cluster, _found(cluster).get("other_pools", {}), problems)
+        checks.refuse_second_owner(cluster, problems)
         if cluster.vars["metallb_namespace"] != NAMESPACE and self.manifests(cluster):
             problems.error(f"MetalLB's manifest installs it in {NAMESPACE}. Unset metallb_namespace.")
         if cluster.has_metallb and _cannot_run_pods(cluster):

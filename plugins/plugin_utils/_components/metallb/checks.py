@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from ....module_utils._kube.api import Object
 from ....module_utils._metallb import options, peers, pools, ranges
@@ -110,6 +111,32 @@ def _beyond_native(wanted: list[Pool], all_peers: list[Peer]) -> Iterator[str]:
         yield from (
             f"metallb_peers, peer {peer.name}: {name} {remedy}" for key, name in _FRR_ONLY.items() if key in peer.spec
         )
+
+
+def refuse_second_names(cluster: Cluster, others: Mapping[str, list[str]], problems: Problems) -> None:
+    """`others` are the pools that no list of ours made. Services can ask for one by name, so it keeps its own."""
+    named = {pool.name for pool in _parsed_pools(cluster)[0]}
+    spans = [((True, pool.name), span) for pool in pools_of(cluster) for span in pool.spans]
+    for name in others.keys() - named:
+        with suppress(ValueError):  # metallb_config reports an entry that cannot be read.
+            spans += [((False, name), Span.of(entry)) for entry in others[name]]
+    for pair in ranges.overlapping(spans):
+        (is_listed, theirs), (is_ours, ours) = sorted(owner for owner, _ in pair)
+        if is_ours and not is_listed:
+            problems.error(
+                f"metallb_pools, pool {ours}: the cluster's pool {theirs} already has some of its addresses. "
+                f"Name it {theirs} to take that pool over, or choose other addresses."
+            )
+
+
+def refuse_second_owner(cluster: Cluster, problems: Problems) -> None:
+    for host in cluster.servers if cluster.vars["metallb_adopt"] and cluster.has_metallb else ():
+        for path in (host.seen.get("k3s", {}).get("member") or {}).get("metallb_manifests", ()):
+            problems.error(
+                f"k3s applies {path} at every start, which would undo metallb_adopt. Create an empty {path}.skip; "
+                "the objects stay.",
+                host.name,
+            )
 
 
 def warn_of_unreachable_pools(cluster: Cluster, problems: Problems) -> None:

@@ -17,7 +17,7 @@ from ..._component import ApiWave, Step, api_step, converging
 from ..._problems import Problems
 from ..._spec import Cluster, Host, Version
 from ..._versions import parse_version
-from . import manifests
+from . import manifests, others
 from .provider import Provider, claims_of, servers_of
 
 DEFAULT_VERSION = Version(1, 2, 3)
@@ -79,8 +79,15 @@ class KubeVip(Provider):
                     "Add servicelb to disable in k3s_server_config, or remove svc_enable."
                 )
 
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        subjects = super().questions(cluster, host)
+        if cluster.distribution == "k3s" and host.is_server and (address := created_address(cluster)):
+            subjects["other_kube_vips"] = {**_access(cluster, host), "address": address}
+        return subjects
+
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         super().refuse(cluster, problems)
+        others.warn(cluster, problems)
         observed = [host for host in cluster.servers if host.seen and cluster.grows and self.is_chosen(cluster)]
         if any(host.is_new for host in observed) and any(self._superseded(cluster, host) for host in observed):
             problems.error("The new servers' interfaces make every server need another kube-vip. Run site.yml.")

@@ -13,6 +13,7 @@ from ..._addresses import as_address, created_address
 from ..._component import ApiWave, Component, Step, api_step
 from ..._problems import Problems, listed
 from ..._spec import Cluster, Host
+from . import others
 
 
 def servers_of(cluster: Cluster) -> list[Host]:
@@ -46,7 +47,8 @@ class Provider(Component, abc.ABC):
 
     def is_chosen(self, cluster: Cluster) -> bool:
         alone = not cluster.distribution
-        return bool(created_address(cluster)) and (alone or cluster.vars["slipway_api_vip_provider"] == self.role)
+        named = alone or cluster.vars["slipway_api_vip_provider"] == self.role
+        return bool(created_address(cluster)) and named and not others.holder(cluster)
 
     def interface(self, cluster: Cluster, host: Host) -> str:
         link = host.link_of(created_address(cluster))

@@ -1,0 +1,56 @@
+"""The host's part in taking over from another tool's unit. The controller decides which settings are kept."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from .._host import files, state, systemd, undo
+from .._host.errors import SlipwayError
+from .._host.formats import to_yaml
+from .._host.job import Job
+from .._host.redact import redact_data
+from .._host.wanted import Predecessor
+from . import foreign, layout, node
+from .config import setting
+
+
+def observe() -> dict[str, Any]:
+    """Unlike all else that is observed, this holds secrets."""
+    disk, found = foreign.Disk(before_change=True), foreign.find()
+    try:
+        record = json.loads(disk.read_any(layout.INHERITED) or "{}")
+    except ValueError as error:
+        raise SlipwayError(f"{layout.INHERITED} is damaged: {error}.", remedy="Restore it from a backup.") from error
+    if record.pop("format", 0) > layout.INHERITED_FORMAT:
+        raise SlipwayError(f"{layout.INHERITED} was written by a newer slipway.k8s.", remedy="Upgrade the collection.")
+    return {
+        "record": record,
+        "installation": found and {**asdict(found), "directives": list(map(list, found.directives))},
+        "digest": found and found.digest,
+        "registries": found and disk.read(setting(node.find().config, "private-registry")),
+    }
+
+
+def predecessor() -> Predecessor | None:
+    found = foreign.find()
+    return Predecessor(found.unit, tuple(found.paths)) if found else None
+
+
+def _shown(settings: Mapping[str, Any]) -> str:
+    return to_yaml(redact_data({part: dict(sorted(settings[part].items())) for part in ("config", "environment")}))
+
+
+def begin(params: Mapping[str, Any], job: Job) -> None:
+    """From here on a failure restores their files, and a run that is cut off still finds them."""
+    found, disk = foreign.find(), foreign.Disk(before_change=True)
+    if not found or found.digest != params["adopt"]["digest"]:
+        raise SlipwayError("The files of k3s have changed since they were observed.", remedy="Run again.")
+    archive = state.path_of("adopted", layout.SERVICE)
+    what = f"take over from {found.unit}, and keep its files in {archive}"
+    if job.change(what, before=_shown(params["adopt"]), after=_shown(params)):
+        undo.begin(layout.SERVICE, [layout.MEMBERSHIP], was_running=systemd.status(found.unit).active)
+        for path in found.paths:
+            files.write_text(archive / path.lstrip("/"), disk.read(path) or "", mode=0o600)

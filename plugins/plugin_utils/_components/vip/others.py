@@ -1,0 +1,38 @@
+"""An address that another tool's kube-vip holds stays with it: two holders would take it from each other."""
+
+from __future__ import annotations
+
+from ..._addresses import as_address, created_address
+from ..._problems import Problems
+from ..._spec import Cluster
+
+_UNSEEN = "whatever has held it so far"
+
+
+def holder(cluster: Cluster) -> str:
+    """Empty if the address is ours to hold."""
+    seen, address = cluster.lead.seen if cluster.lead else {}, created_address(cluster)
+    if "other_kube_vips" not in seen:
+        return ""
+    if seen["other_kube_vips"] is None:
+        # No API can be asked. An address that is in the certificate already, and is not ours, is somebody's.
+        return _UNSEEN if address in (seen["k3s"]["member"] or {}).get("names", ()) else ""
+    same = (each["name"] for each in seen["other_kube_vips"] if as_address(each["address"]) in ("", address))
+    return next((f"the DaemonSet {name}" for name in same), "")
+
+
+def warn(cluster: Cluster, problems: Problems) -> None:
+    address = created_address(cluster)
+    if (name := holder(cluster)) == _UNSEEN:
+        problems.warn(f"No API answers, so this run leaves slipway_api_vip {address} to {name}.")
+    elif name:
+        problems.warn(
+            f"slipway_api_vip {address} is left to {name}, which is not ours, so the kube_vip_ and keepalived_ "
+            "variables have no effect. To go on so without this warning, give the address as slipway_api_endpoint."
+        )
+    else:
+        for each in (cluster.lead and cluster.lead.seen.get("other_kube_vips")) or ():
+            problems.warn(
+                f"The DaemonSet {each['name']} holds the API at {each['address']}, and slipway_api_vip adds {address}. "
+                "Delete it once nobody uses its address."
+            )

@@ -1,0 +1,3 @@
+---
+- name: Adopt the cluster
+  ansible.builtin.import_playbook: ../../../site.yml
