@@ -8,7 +8,7 @@ LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
 INSTALLED := $(VENV)/.installed
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo demo-shell demo-down test check docs lint lint-python lint-ansible unit integration scenarios scenario
+.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible unit integration scenarios scenario
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -22,9 +22,13 @@ demo-shell: $(INSTALLED) ## Open a shell in which kubectl reaches that cluster
 demo-down: $(INSTALLED) ## Remove it
 	$(LAB) --lab demo down
 
-test: check ## Run everything
+test: $(INSTALLED) ## Run everything
 	$(LAB) fetch
-	$(MAKE) --jobs=2 integration scenarios
+	$(MAKE) --jobs=2 scenarios without-containers
+
+# The scenarios mostly wait, so this fits into their idle time.
+without-containers:
+	nice $(MAKE) --jobs=1 lint unit integration
 
 check: $(INSTALLED) ## Run what needs no containers and no real programs
 	$(MAKE) --jobs=2 --output-sync lint unit
@@ -48,8 +52,8 @@ unit: $(INSTALLED)
 	$(BIN)/pytest --quiet tests/unit
 
 integration: $(INSTALLED) ## Run the tests and scenarios that start real programs on loopback
-	nice $(AS_ROOT) $(BIN)/pytest --quiet -p no:cacheprovider tests/integration
-	nice $(LAB) scenarios --without-containers
+	$(AS_ROOT) $(BIN)/pytest --quiet -p no:cacheprovider tests/integration
+	$(LAB) scenarios --without-containers
 
 scenarios: $(INSTALLED) ## Run the scenarios that have containers
 	$(LAB) scenarios
