@@ -6,8 +6,11 @@ from typing import Any
 
 from ..plugin_utils import _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
-from ..plugin_utils._check import Inventory, build_cluster, check_cluster, declared
+from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
+from ..plugin_utils._dialects import kubekey_files
+from ..plugin_utils._dialects.groups import lacking_k8s_cluster, regroup
+from ..plugin_utils._dialects.reading import read_hosts
 from ..plugin_utils._groups import MAX_NODES, Groups
 from ..plugin_utils._manifests import has_templates
 from ..plugin_utils._openshift import checks as ocp_checks
@@ -52,7 +55,7 @@ class ActionModule(ControllerAction):
             _run.put("warned", problems.warnings.lines())
             _prepare_observation(cluster)
             if purpose == "validate":
-                lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster)]
+                lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster, problems)]
                 say("\n  Unchecked: ".join(lines))
         return {}
 
@@ -65,14 +68,15 @@ class ActionModule(ControllerAction):
 
     def _read(self, task_vars: dict[str, Any], variables: Variables, problems: Problems) -> Inventory | None:
         in_limit = set(map(str, task_vars["ansible_play_batch"]))
-        groups = Groups(task_vars["groups"])
+        alone = self._task.args.get("alone")
+        groups = Groups(task_vars["groups"]) if alone else _complete_groups(task_vars, variables, problems)
         if len(groups.nodes) > MAX_NODES:
             problems.error(
                 f"The inventory has {len(groups.nodes)} nodes. Kubernetes allows {MAX_NODES}; split the cluster."
             )
             return None
         roles: tuple[str, ...]
-        if alone := self._task.args.get("alone"):
+        if alone:
             layout, roles, hosts = None, (str(alone),), list(map(str, task_vars["ansible_play_batch"]))
             served = {part.group: hosts for part in of_roles(roles) if part.group}
             roles = ("node", *roles) if served else roles
@@ -88,10 +92,20 @@ class ActionModule(ControllerAction):
             hosts = list(dict.fromkeys([*layout.servers, *layout.agents, *groups.members(*served)]))
             if in_limit.isdisjoint(hosts) and in_limit.isdisjoint(groups.members("openshift")):
                 problems.error("No host of the cluster is in this play. Check --limit.")
-        options = declared(roles)
-        given = {host: variables.read(host, options, problems) for host in hosts}
+        given = read_hosts(variables, hosts, layout, roles, problems)
         places = (task_vars["playbook_dir"], variables.raw(hosts[0]).get("inventory_dir"), ".")
         return Inventory(layout, roles, given, in_limit, tuple(str(place) for place in places if place), served)
+
+
+def _complete_groups(task_vars: dict[str, Any], variables: Variables, problems: Problems) -> Groups:
+    listed, sources = task_vars["groups"], task_vars.get("ansible_inventory_sources") or []
+    kubekey_files.check_sources(sources, listed, problems)
+    groups = regroup(listed, variables, problems)
+    if lacking := lacking_k8s_cluster(groups, listed, sources):
+        # The next task does the same for the rest of the run.
+        variables.join_group("k8s_cluster", lacking)
+        _run.put("hosts", lacking, "k8s_cluster")
+    return groups
 
 
 def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:

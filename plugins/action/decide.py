@@ -9,9 +9,10 @@ from ..plugin_utils import _kubeconfig, _manifests, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
-from ..plugin_utils._check import Inventory, build_cluster, declared
+from ..plugin_utils._check import Inventory, build_cluster
 from ..plugin_utils._components import taking_part
 from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
+from ..plugin_utils._dialects.reading import read_deferred
 from ..plugin_utils._hooks import AROUND_INSTALL
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._spec import Cluster
@@ -53,13 +54,9 @@ class ActionModule(ControllerAction):
 
 
 def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str, Any], problems: Problems) -> None:
-    waiting = {name: given for name, given in inventory.given.items() if given.deferred and name in facts}
+    waiting = [name for name, given in inventory.given.items() if given.deferred and name in facts]
     variables.lend_facts(facts if waiting else {})
-    options = declared(inventory.roles)
-    for name, given in waiting.items():
-        again = variables.read(name, {variable: options[variable] for variable in given.deferred}, problems)
-        given.values.update(again.values)
-        given.deferred = again.deferred
+    read_deferred(variables, inventory, waiting, problems)
 
 
 def _load_manifests(

@@ -36,6 +36,10 @@ options:
     description: Merged over our settings, in the keys of containerd's version 2 format.
     type: dict
     default: {}
+  registry_hosts:
+    description: For each registry, the keys of its C(hosts.toml) in C(/etc/containerd/certs.d).
+    type: dict
+    default: {}
   environment:
     description: Variables for the daemon, such as a proxy.
     type: dict
@@ -75,6 +79,7 @@ def main() -> None:
         "static": {"type": "bool", "default": False},
         "pause_image": {},
         "config": {"type": "dict", "default": {}},
+        "registry_hosts": {"type": "dict", "default": {}},
         "environment": {"type": "dict", "default": {}},
         "image_archives": {"type": "list", "elements": "path", "default": []},
     }

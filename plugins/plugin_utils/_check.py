@@ -51,9 +51,13 @@ def declared(roles: Collection[str]) -> dict[str, Option]:
     return {**options, "ansible_host": {"type": "str"}}
 
 
+def cluster_wide(roles: Collection[str]) -> list[str]:
+    return [*_CLUSTER_WIDE, *(name for part in of_roles(roles) for name in part.cluster_wide)]
+
+
 def _shared_values(inventory: Inventory, problems: Problems) -> dict[str, Any]:
     shared = {}
-    for name in (*_CLUSTER_WIDE, *(name for part in of_roles(inventory.roles) for name in part.cluster_wide)):
+    for name in cluster_wide(inventory.roles):
         setters = [(host, given.values[name]) for host, given in inventory.given.items() if name in given.values]
         if setters:
             first, shared[name] = setters[0]

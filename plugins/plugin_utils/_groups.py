@@ -33,6 +33,9 @@ class Groups:
         for name, hosts in groups.items():
             self._hosts.setdefault(name.strip().lower().replace("-", "_"), []).extend(map(str, hosts))
 
+    def adding(self, name: str, hosts: Sequence[str]) -> Groups:
+        return Groups({**self._hosts, name: [*self.members(name), *hosts]})
+
     def members(self, *names: str) -> list[str]:
         return list(dict.fromkeys(host for name in names for host in self._hosts.get(name, [])))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..module_utils._host.errors import SlipwayError
@@ -35,13 +36,19 @@ class Messages:
 class Problems:
     errors: Messages = field(default_factory=Messages)
     warnings: Messages = field(default_factory=Messages)
+    # Variables of ours that were read from other tools' variables, which are then the ones to edit.
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def traced(self, message: str) -> str:
+        named = dict.fromkeys(word for word in re.findall(r"\w+", message) if word in self.origins)
+        return message + "".join(f" ({name} is read from {listed(self.origins[name], 4)}.)" for name in named)
 
     def error(self, message: str, *hosts: str) -> None:
         """Name the variable and the remedy. The hosts are put in front."""
-        self.errors.add(redact_text(message), *hosts)
+        self.errors.add(self.traced(redact_text(message)), *hosts)
 
     def warn(self, message: str, *hosts: str) -> None:
-        self.warnings.add(redact_text(message), *hosts)
+        self.warnings.add(self.traced(redact_text(message)), *hosts)
 
     def refuse_if_any(self) -> None:
         if errors := self.errors.lines():

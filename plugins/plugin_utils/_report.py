@@ -14,11 +14,11 @@ from ._problems import Messages, Problems, listed
 from ._spec import Cluster
 
 
-def unchecked(cluster: Cluster) -> list[str]:
+def unchecked(cluster: Cluster, problems: Problems) -> list[str]:
     messages = Messages()
     for host in cluster.hosts.values():
         for name in host.deferred:
-            messages.add(f"{name} needs facts", host.name)
+            messages.add(problems.traced(f"{name} needs facts"), host.name)
         for name, value in (("slipway_node_name", host.node_name), ("slipway_node_ip", host.node_ip)):
             if not value and name not in host.deferred:
                 messages.add(f"{name} will be observed", host.name)
@@ -29,7 +29,8 @@ def report(cluster: Cluster | None, problems: Problems) -> dict[str, Any]:
     result: dict[str, Any] = {"distribution": None, "api_url": None, "unchecked": [], "pools": {}, "hosts": {}}
     if cluster and cluster.distribution:
         distribution = distribution_of(cluster)
-        result.update(distribution=cluster.distribution, api_url=cluster.api_url or None, unchecked=unchecked(cluster))
+        result.update(distribution=cluster.distribution, api_url=cluster.api_url or None)
+        result["unchecked"] = unchecked(cluster, problems)
         for host in cluster.hosts.values():
             result["hosts"][host.name] = {
                 "role": host.role,

@@ -1,11 +1,12 @@
-"""Reads our variables for any host, with Ansible's own precedence. No other variable is ever rendered."""
+"""Reads our variables for any host, with Ansible's own precedence. A variable that we do not use is never rendered."""
 
 from __future__ import annotations
 
 import itertools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ class Given:
     deferred: dict[str, str] = field(default_factory=dict)
 
 
-class _NeedsFacts(Exception):
+class NeedsFacts(Exception):
     pass
 
 
@@ -62,7 +63,11 @@ class Variables:
         self._rendered: dict[tuple[str, ...], Any] = {}
         self._unknown: dict[str, list[str]] = {}
         self._known = all_names()
+        self._foreign: set[str] = set()
+        self._suggested: set[str] = set()
         self._has_facts = False
+        # Every variable that a template has been seen to use.
+        self.referenced: set[str] = set()
 
     def raw(self, host: str) -> dict[str, Any]:
         found: dict[str, Any] = self._manager.get_vars(
@@ -82,8 +87,24 @@ class Variables:
             prefixed = {f"ansible_{name}": value for name, value in facts.items()}
             self._manager.set_nonpersistent_facts(host, {**prefixed, "ansible_facts": facts})
 
-    def read(self, host: str, options: Mapping[str, Option], problems: Problems) -> Given:
-        raw = self.raw(host)
+    def join_group(self, group: str, hosts: Iterable[str]) -> None:
+        """Lasts as long as this task."""
+        inventory = self._task_vars["hostvars"]._inventory
+        inventory.add_group(group)
+        for host in hosts:
+            inventory.add_host(host, group)
+        inventory.reconcile_inventory()
+
+    def read(
+        self,
+        host: str,
+        options: Mapping[str, Option],
+        problems: Problems,
+        *,
+        raw: dict[str, Any] | None = None,
+        note_unknown: bool = True,
+    ) -> Given:
+        raw = raw or self.raw(host)
         in_inventory = self._task_vars["hostvars"].raw_get(host)
         # A value may refer to the default of another variable of ours, as in `{{ bin_dir }}/youki`.
         scope = {**{name: option["default"] for name, option in options.items() if "default" in option}, **raw}
@@ -91,12 +112,11 @@ class Variables:
         for spelling in raw:
             name = str(spelling).lower()
             if name not in options:
-                if name not in self._known and not name.startswith(("ansible_", "_")):
+                if note_unknown and name not in self._known and not name.startswith(("ansible_", "_")):
                     self._unknown.setdefault(str(spelling), []).append(host)
                 continue
             try:
-                value = self._render(raw[spelling], scope)
-                if is_unset(value) or value == _OMITTED:
+                if (value := self.value(raw[spelling], scope)) is None:
                     continue
                 value = normalise(value, options[name])
                 # A role's own default says nothing, and must not clash with what another host is given.
@@ -106,17 +126,33 @@ class Variables:
                     raise BadValue("is set twice, in different letter case. Keep one.")
             except BadValue as error:
                 problems.error(f"{spelling} {error}", host)
-            except _NeedsFacts as need:
+            except NeedsFacts as need:
                 given.deferred[name] = str(need)
-            except (AnsibleError, RecursionError) as error:
-                reason = str(error).splitlines()[0].rstrip(".")
-                # Through hostvars, a template can reach facts that it does not name.
-                if not self._has_facts and re.search(r"'ansible_\w+'|has no attribute", reason):
-                    given.deferred[name] = reason
-                else:
-                    hint = _FACTS_HINT if self._has_facts else ""
-                    problems.error(f"{spelling} cannot be rendered: {reason}.{hint}", host)
         return given
+
+    def value(self, raw: Any, scope: dict[str, Any]) -> Any:
+        """Rendered; None if it is empty or omitted."""
+        with self._rendering():
+            value = self._render(raw, scope)
+        return None if is_unset(value) or value == _OMITTED else value
+
+    def file_value(self, path: Path, host: str) -> str:
+        """A template file that is part of a variable's value, and so may have to wait for facts as one does."""
+        with self._rendering():
+            if not self._has_facts and (fact := _inputs(self.file(path), self.raw(host))[1]):
+                raise NeedsFacts(f"it uses {fact}")
+            return self.template(path, host)
+
+    @contextmanager
+    def _rendering(self) -> Iterator[None]:
+        try:
+            yield
+        except (AnsibleError, RecursionError) as error:
+            reason = str(error).splitlines()[0].rstrip(".")
+            # Through hostvars, a template can reach facts that it does not name.
+            if not self._has_facts and re.search(r"'ansible_\w+'|has no attribute", reason):
+                raise NeedsFacts(reason) from error
+            raise BadValue(f"cannot be rendered: {reason}.{_FACTS_HINT if self._has_facts else ''}") from error
 
     def file(self, path: Path) -> str:
         """Decrypted, if it is in Vault."""
@@ -130,13 +166,20 @@ class Variables:
         # Before ansible-core 2.19, a template that renders to JSON comes back parsed.
         return rendered if isinstance(rendered, str) else json.dumps(rendered)
 
+    def accept(self, names: Iterable[str], *, suggest: Iterable[str]) -> None:
+        """Other tools' names, which are no misspellings; and those to suggest for one that is."""
+        self._foreign.update(names)
+        self._suggested.update(suggest)
+
     def report_misspellings(self, problems: Problems) -> None:
         """Outside slipway_* only a warning, since users have names of their own."""
         for name, hosts in self._unknown.items():
             if name.lower().startswith("slipway"):
                 hint = did_you_mean(name, self._known) or " Remove it, or give it a name outside slipway_*."
                 problems.error(f"{name} is not a variable of slipway.k8s.{hint}", *hosts)
-            elif match := nearest(name, self._known, cutoff=0.88):
+            elif name.lower() not in self._foreign and (
+                match := nearest(name, self._known | self._suggested, cutoff=0.88)
+            ):
                 problems.warn(f"{name} is not a variable of slipway.k8s. Did you mean {match}?", *hosts)
 
     def report_unread_directories(self, problems: Problems) -> None:
@@ -162,9 +205,10 @@ class Variables:
         if not (isinstance(value, str) and _is_template(value)):
             return _plain(value)
         inputs, fact = _inputs(value, raw)
+        self.referenced.update(each.partition("=")[0] for each in inputs)
         # Rendering now could succeed through a `default`, and so give another value than the facts will.
         if fact and not self._has_facts:
-            raise _NeedsFacts(f"it uses {fact}")
+            raise NeedsFacts(f"it uses {fact}")
         # A template is rendered once for all hosts that give it the same inputs, so a lookup of a secret runs once.
         key = (type(value).__name__, value, *inputs)
         if key not in self._rendered:

@@ -14,6 +14,7 @@ CTR = "/usr/local/bin/ctr"
 RUNC = "/usr/local/sbin/runc"
 UNIT = "containerd.service"
 CONFIG = "/etc/containerd/slipway.toml"
+_REGISTRIES = "/etc/containerd/certs.d"
 _ENVIRONMENT = "/etc/containerd/slipway.env"
 
 _UNIT_FILE = f"""{HEADER}[Unit]
@@ -66,7 +67,7 @@ def _config(params: Mapping[str, Any]) -> dict[str, Any]:
         "containerd": {"runtimes": {"runc": runc}},
         "cni": {"bin_dir": "/opt/cni/bin"},
         # containerd refuses to have both.
-        "registry": {} if "'mirrors':" in repr(theirs) else {"config_path": "/etc/containerd/certs.d"},
+        "registry": {} if "'mirrors':" in repr(theirs) else {"config_path": _REGISTRIES},
     }
     return deep_merge({"version": 2, "plugins": {"io.containerd.grpc.v1.cri": cri}}, theirs, {"version": 2})
 
@@ -82,6 +83,10 @@ def service(params: Mapping[str, Any]) -> Service:
             Program(RUNC, release["runc"], "runc", restarts=False),
             File(CONFIG, HEADER + to_toml(_config(params)), 0o600),
             File(_ENVIRONMENT, HEADER + to_environment_file(params["environment"]), 0o600),
+            *(
+                File(f"{_REGISTRIES}/{registry}/hosts.toml", HEADER + to_toml(hosts), 0o600, restarts=False)
+                for registry, hosts in params["registry_hosts"].items()
+            ),
             File(f"{UNIT_DIR}/{UNIT}", _UNIT_FILE),
         ),
         UNIT,

@@ -31,6 +31,19 @@ def _needs_static_build(host: Host) -> bool:
     return tuple(map(int, re.findall(r"\d+", host.seen["glibc"]))) < (2, 35)
 
 
+def _check_registry_hosts(host: Host, problems: Problems) -> None:
+    for registry, hosts in host.vars["containerd_registry_hosts"].items():
+        if not (re.fullmatch(r"[\w\[][\w.:\[\]-]*", registry, re.ASCII) and isinstance(hosts, dict)):
+            problems.error(
+                f"containerd_registry_hosts has {registry!r}. Map a registry, with no scheme or path, to its settings.",
+                host.name,
+            )
+        elif "'mirrors':" in repr(host.vars["containerd_config"]):
+            problems.error(
+                "containerd_config has mirrors, which switch containerd_registry_hosts off. Keep one.", host.name
+            )
+
+
 class Containerd(Component):
     role = "containerd"
     distributions = ("kubeadm",)
@@ -46,6 +59,7 @@ class Containerd(Component):
                     problems.error(f"{variable} {version} is too old. Use {oldest} or later.", host.name)
             if host.vars["containerd_config"].get("version", 2) not in (2, "2"):
                 problems.error("containerd_config is merged into a version 2 file. Use that version's keys.", host.name)
+            _check_registry_hosts(host, problems)
 
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         return {"containerd": {"image_archives": host.vars["containerd_image_archives"]}} if _applies(host) else {}
@@ -77,6 +91,7 @@ class Containerd(Component):
             "static": _needs_static_build(host),
             "pause_image": cluster.pause_image or None,
             "config": host.vars["containerd_config"],
+            "registry_hosts": host.vars["containerd_registry_hosts"],
             "environment": proxy_environment(cluster, host),
             "image_archives": host.vars["containerd_image_archives"],
             "timeout": host.vars["slipway_timeout"],

@@ -19,6 +19,13 @@ argument_specs:
         description: Merged over our settings, in the keys of containerd's version 2 format.
         type: dict
         default: {}
+      containerd_registry_hosts:
+        description:
+          - Mirrors and TLS settings. For each registry, the keys of its C(hosts.toml), such as C(server) and C(host).
+          - containerd reads them at each pull, so a change restarts nothing.
+        type: dict
+        default: {}
+        no_log: true
       containerd_image_archives:
         description: Image archives that are already on the host, imported if containerd lacks one of their images.
         type: list

@@ -21,4 +21,5 @@ slipway_certs_days: 30
 slipway_certs_renew: false
 slipway_certs_renew_all: false
 slipway_skip_checks: []
+slipway_ignored_variables: []
 no_proxy: []

@@ -140,6 +140,12 @@ argument_specs:
         elements: str
         choices: [os, clock, cgroups, memory, disk, ports]
         default: []
+      slipway_ignored_variables:
+        description:
+          - Variables of other tools that are not to be translated, warned of or refused. A name may hold C(*).
+        type: list
+        elements: str
+        default: []
       http_proxy:
         description: For the package manager and the container runtime. The controller's downloads use its own environment.
         type: str

@@ -23,6 +23,9 @@ MARK_KEYS = ("node-label", "node-label+", "node-taint", "node-taint+")
 TOKEN_VARIABLES = {"token": "k3s_token", "agent-token": "k3s_agent_token"}
 # What k3s itself chooses on an IPv6 node. They are written out because 1.22 does not.
 IPV6_RANGES = {"cluster-cidr": ["fd00:42::/56"], "service-cidr": ["fd00:43::/112"]}
+_PLACEHOLDER = re.compile(
+    r"change.?(me|this)|replace.?me|dedeuper|^my(super\w*|.?)token$|^1234567890$|[-_ ]here$|^<.*>$", re.I
+)
 _REGISTRY_KEYS = {"mirrors": ("endpoint", "rewrite"), "configs": ("auth", "tls")}
 
 
@@ -157,6 +160,11 @@ def _check_tokens(cluster: Cluster, problems: Problems) -> None:
             allowed = (text,) if host.is_server else (text, token(cluster, "agent-token"))
             if key in given(cluster, host) and given(cluster, host)[key] not in allowed:
                 problems.error(f"{key} in {variable_of(host)} is not the cluster's. Give it as {variable}.", host.name)
+        if _PLACEHOLDER.search(text or ""):
+            problems.warn(
+                f"{variable} looks like a sample's placeholder, with which anyone could join. For a new cluster, "
+                "choose a secret one or remove it."
+            )
         try:
             if text:
                 parsed[key] = Token.parse(text)

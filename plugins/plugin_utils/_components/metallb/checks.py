@@ -20,7 +20,7 @@ from ..vip.kube_vip import serves_services
 from ..vip.provider import claims_of
 
 # The first whose speaker can ignore the label that excludes a node.
-_OLDEST_VERSION = Version(0, 14, 4)
+OLDEST_VERSION = Version(0, 14, 4)
 _FRR_ONLY = {"keepaliveTime": "keepalive_time", "bfdProfile": "bfd_profile", "vrf": "vrf"}
 
 
@@ -51,8 +51,8 @@ def check(cluster: Cluster, problems: Problems, *, native: bool) -> None:
     for problem in (*found, *(_beyond_native(wanted, all_peers) if native else ())):
         problems.error(problem)
     version = parse_version("metallb_version", cluster.vars["metallb_version"], problems)
-    if version and version < _OLDEST_VERSION:
-        problems.error(f"metallb_version {version} is not supported. Use {_OLDEST_VERSION} or later.")
+    if version and version < OLDEST_VERSION:
+        problems.error(f"metallb_version {version} is not supported. Use {OLDEST_VERSION} or later.")
     if not re.fullmatch(r"([\w.:\[\]-]+(/[a-z0-9._-]+)*/?)?", cluster.vars["metallb_image_registry"] or "", re.ASCII):
         problems.error("metallb_image_registry must be a registry with an optional path, as in mirror:5000/quay.")
 

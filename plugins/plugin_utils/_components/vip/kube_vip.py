@@ -22,7 +22,7 @@ from .provider import Provider, claims_of, servers_of
 
 DEFAULT_VERSION = Version(1, 2, 3)
 # The oldest whose source the settings were checked against.
-_OLDEST_VERSION = Version(0, 6, 4)
+OLDEST_VERSION = Version(0, 6, 4)
 _PEER_PORT_SINCE = Version(0, 8, 10)
 _SET_BY = {
     "address": "slipway_api_vip",
@@ -56,8 +56,8 @@ class KubeVip(Provider):
         if not self.is_chosen(cluster):
             return
         version = parse_version("kube_vip_version", cluster.vars["kube_vip_version"], problems)
-        if version and version < _OLDEST_VERSION:
-            problems.error(f"kube_vip_version {version} is not supported. Use {_OLDEST_VERSION} or later.")
+        if version and version < OLDEST_VERSION:
+            problems.error(f"kube_vip_version {version} is not supported. Use {OLDEST_VERSION} or later.")
         if version and version < _PEER_PORT_SINCE and any(p["peer_port"] for p in cluster.vars["kube_vip_bgp_peers"]):
             problems.error(f"peer_port in kube_vip_bgp_peers needs kube_vip_version {_PEER_PORT_SINCE} or later.")
         if not re.fullmatch(r"([\w.:\[\]-]+/)?[a-z0-9._/-]+", cluster.vars["kube_vip_image"], re.ASCII):

@@ -1,0 +1,64 @@
+"""KubeKey's own files, as an Ansible inventory."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: kubekey
+short_description: Read the Inventory and Config files of KubeKey 4
+description:
+  - Takes YAML files whose C(apiVersion) is KubeKey's. Give both with C(-i), in either order.
+  - As in KubeKey, mappings are merged, and the Config wins over a host, a host over its groups, and those over C(vars).
+  - A host's C(connector) becomes Ansible's connection variables.
+"""
+
+EXAMPLES = r"""
+# ANSIBLE_INVENTORY_ENABLED=slipway.k8s.kubekey ansible-playbook -i inventory.yaml -i config.yaml slipway.k8s.site
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin
+from ansible.utils.unsafe_proxy import wrap_var
+
+from ..module_utils._host.formats import deep_merge
+from ..plugin_utils._dialects import kubekey_files
+from ..plugin_utils._options import BadValue
+
+# Where the Config waits for an Inventory that is read after it.
+_CONFIG = "_kubekey_config"
+
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "slipway.k8s.kubekey"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and kubekey_files.is_kubekeys(Path(path))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path)
+        try:
+            kind, spec = kubekey_files.load(Path(path))
+            if kind == "Config":
+                inventory.set_variable("all", _CONFIG, wrap_var(spec))
+            else:
+                hosts, groups = kubekey_files.hosts_and_groups(spec)
+                for name, variables in hosts.items():
+                    inventory.add_host(name)
+                    _merge(inventory, name, variables)
+                for group, members in groups.items():
+                    inventory.add_group(group)
+                    for name in members:
+                        inventory.add_host(name, group)
+        except BadValue as error:
+            raise AnsibleParserError(f"{path} {error}") from error
+        for name in inventory.hosts:
+            _merge(inventory, name, inventory.groups["all"].vars.get(_CONFIG, {}))
+
+
+def _merge(inventory: Any, host: str, variables: dict[str, Any]) -> None:
+    merged = deep_merge(inventory.hosts[host].vars, variables)
+    for name in variables:
+        # KubeKey's templates are Go's, and a password is text.
+        inventory.set_variable(host, name, wrap_var(merged[name]))

@@ -1,0 +1,1 @@
+"""Inventories that were written for other tools. `table.TABLE` says what each of their variables means here."""

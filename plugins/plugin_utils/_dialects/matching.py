@@ -1,0 +1,82 @@
+"""Which rows of the table a host's variables bring into play. Only names are looked at, and no value is rendered."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from .._options import all_names
+from .rows import Dialect, Means, Row
+
+# A shorter name is too like other words to be worth a "did you mean".
+_DISTINCTIVE_LENGTH = 12
+
+
+@functools.cache
+def _exact(dialect: Dialect) -> frozenset[str]:
+    return frozenset(name for row in dialect.rows for name in row.names.split() if "*" not in name)
+
+
+@functools.cache
+def _shaped(dialect: Dialect) -> list[Means]:
+    return [row for row in dialect.rows if isinstance(row, Means) and row.shape]
+
+
+def known_names(dialects: Iterable[Dialect]) -> set[str]:
+    return {name.partition(".")[0] for dialect in dialects for name in (*_exact(dialect), *dialect.signs.split())}
+
+
+def honoured_names(dialects: Iterable[Dialect]) -> set[str]:
+    names = (
+        name for dialect in dialects for row in dialect.rows if isinstance(row, Means) for name in row.names.split()
+    )
+    return {name for name in names if len(name) >= _DISTINCTIVE_LENGTH and "." not in name}
+
+
+def _leaves(dialect: Dialect, name: str, value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping) and name not in _exact(dialect):
+        for key, item in value.items():
+            yield from _leaves(dialect, f"{name}.{str(key).lower()}", item)
+    else:
+        yield name
+
+
+def _names(dialect: Dialect, raw: Mapping[str, Any]) -> frozenset[str]:
+    nested = (leaf for name in dialect.nested.split() if name in raw for leaf in _leaves(dialect, name, raw[name]))
+    return frozenset((*map(str.lower, raw), *nested))
+
+
+def shows(dialect: Dialect, raw: Mapping[str, Any]) -> bool:
+    return not _names(dialect, raw).isdisjoint(dialect.signs.split())
+
+
+def claimed(dialect: Dialect, raw: Mapping[str, Any], spoken: bool) -> set[str]:
+    """Names of ours whose values here have the tool's meaning."""
+    rows = (row for row in _shaped(dialect) if row.names in raw and (spoken or not row.generic))
+    return {row.names for row in rows if re.search(row.shape, str(raw[row.names]).strip())}
+
+
+@functools.lru_cache(maxsize=256)
+def _rows(dialect: Dialect, names: frozenset[str], spoken: bool) -> list[tuple[Row, list[str]]]:
+    """Thousands of hosts share a few sets of names. A pattern takes only names that nothing before it has taken."""
+    unlisted = names - _exact(dialect) - all_names() if spoken else frozenset()
+    unlisted = frozenset(name for name in unlisted if not name.startswith(("ansible_", "inventory_", "_", "vault_")))
+    found = []
+    for row in dialect.rows:
+        patterns = [name for name in row.names.split() if "*" in name]
+        matched = sorted(name for name in unlisted if any(fnmatchcase(name, pattern) for pattern in patterns))
+        unlisted -= set(matched)
+        given = [name for name in row.names.split() if name in names and (spoken or not row.generic)]
+        if given or matched or (spoken and isinstance(row, Means) and row.by_default):
+            found.append((row, given + matched))
+    return found
+
+
+def rows_for(dialect: Dialect, raw: Mapping[str, Any], spoken: bool) -> list[tuple[Row, list[str]]]:
+    """Each with those of its names that the host has."""
+    taken = claimed(dialect, raw, spoken)
+    rows = _rows(dialect, _names(dialect, raw), spoken)
+    return [(row, names) for row, names in rows if not (isinstance(row, Means) and row.shape) or row.names in taken]
