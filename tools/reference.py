@@ -1,4 +1,4 @@
-"""Writes docs/reference from the plugins' documentation and the roles' argument specs. With --check, only compares."""
+"""Writes docs/reference and the tables of docs/migrating.md from the source. With --check, only compares."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import migrating
 import yaml
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -73,16 +74,20 @@ def _plugins(kind: str, directory: str) -> Iterator[str]:
 
 def main() -> int:
     pages = {"roles": _roles(), "modules": _plugins("module", "modules"), "filters": _plugins("filter", "filter")}
+    texts = {
+        PROJECT / f"docs/reference/{name}.md": "\n\n".join(filter(None, [f"# {name.title()}", _NOTICE, *blocks])) + "\n"
+        for name, blocks in pages.items()
+    }
+    guide = PROJECT / "docs/migrating.md"
+    texts[guide] = migrating.page(guide.read_text())
     stale = []
-    for name, blocks in pages.items():
-        path = PROJECT / f"docs/reference/{name}.md"
-        text = "\n\n".join(filter(None, [f"# {name.title()}", _NOTICE, *blocks])) + "\n"
+    for path, text in texts.items():
         if "--check" not in sys.argv:
             path.write_text(text)
         elif not path.exists() or path.read_text() != text:
             stale.append(path.name)
     if stale:
-        print(f"docs/reference is out of date ({', '.join(stale)}). Run `make docs`.", file=sys.stderr)
+        print(f"The generated docs are out of date ({', '.join(stale)}). Run `make docs`.", file=sys.stderr)
     return bool(stale)
 
 

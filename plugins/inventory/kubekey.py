@@ -34,7 +34,7 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "slipway.k8s.kubekey"
 
     def verify_file(self, path: str) -> bool:
-        return bool(super().verify_file(path)) and kubekey_files.is_kubekeys(Path(path))
+        return kubekey_files.is_kubekeys(Path(path))
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)

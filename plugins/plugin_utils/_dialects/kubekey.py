@@ -9,7 +9,7 @@ from .._addresses import as_address
 from .._components.vip.kube_vip import OLDEST_VERSION as OLDEST_KUBE_VIP
 from . import kubeadm_values as kubeadm
 from .kubeadm_values import API_NAMES, BY_HAND, CONTROLLER_ARGUMENTS
-from .rows import ON_NODES, Dialect, Ignored, Means, Refused, equals, on
+from .rows import ON_NODES, Dialect, Ignored, Means, Refused, Row, equals, on
 from .theirs import Theirs
 from .values import ADD_ONS, LACKS_CNI, NO_EFFECT, OWN_CNI, at_least, lookup, unless_own
 
@@ -56,7 +56,7 @@ def _logins(value: list[dict[str, Any]], theirs: Theirs) -> dict[str, Any]:
     return kubeadm.logins(value)
 
 
-_ROWS = [
+_ROWS: list[Row] = [
     Means("kubernetes.kube_version", "kubeadm_version"),
     Means("kubernetes.cluster_name", "slipway_cluster_name"),
     Means(

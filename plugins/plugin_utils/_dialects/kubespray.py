@@ -369,9 +369,10 @@ _REFUSED = [
 
 def _network_settings() -> Iterator[Ignored]:
     for plugin in ("calico", "cilium", "flannel", "kube-ovn", "kube-router", "macvlan", "weave", "custom_cni"):
-        names = f"{plugin.replace('-', '_')}_*" + {"calico": " typha_*", "macvlan": " enable_nat_default_gateway"}.get(
-            plugin, ""
-        )
+        names = f"{plugin.replace('-', '_')}_*" + {
+            "calico": " typha_* nat_outgoing* peer_with_* global_as_num",
+            "macvlan": " enable_nat_default_gateway",
+        }.get(plugin, "")
         yield Ignored(names, "The pod network's settings are not read.", when=equals("kube_network_plugin", plugin))
 
 
@@ -379,7 +380,11 @@ _IGNORED = [
     Ignored("access_ip", "Nodes reach each other at their node address.", when=_OTHER_ACCESS),
     Ignored("etcd_member_name", "A member is named after its host."),
     Ignored("loadbalancer_apiserver_localhost", "Nodes have no proxy of their own. Use slipway_api_vip.", (False,)),
-    Ignored("loadbalancer_apiserver_*", "Nodes have no proxy of their own.", when=absent("loadbalancer_apiserver")),
+    Ignored(
+        "loadbalancer_apiserver_port loadbalancer_apiserver_*",
+        "Nodes have no proxy of their own.",
+        when=absent("loadbalancer_apiserver"),
+    ),
     Ignored("auto_renew_certificates", "Run playbooks/renew_certs.yml from time to time.", (False,)),
     Ignored("docker_*", "Docker is not installed.", when=equals("container_manager", "docker")),
     *_network_settings(),
@@ -388,12 +393,19 @@ _IGNORED = [
     Ignored("ntp_*", "Time synchronisation is left as it is.", when=on("ntp_enabled")),
     Ignored("*_enabled enable_* deploy_* kubectl_localhost", ADD_ONS, (False,), generic=True),
     Ignored(
-        "*_download_url *_image_repo *_image_tag *_repo_base_url *_repo_gpgkey *_repo_repokey download_*",
+        "alb_* argocd_* cert_manager_* gateway_api_* ingress_* local_*_provisioner_* metrics_server_* multus_* "
+        "node_feature_discovery_* registry_* snapshot_* storage_classes *_csi_* azure_* cinder_* oci_* openstack_* "
+        "upcloud_* vsphere_*",
+        "They are the settings of add-ons that are not installed.",
+    ),
+    Ignored("drain_* upgrade_*", "See slipway_batch and slipway_drain_timeout."),
+    Ignored(
+        "*_download_url *_checksum *_version *_repo get_helm_url *_image_tag *_repo_* download_*",
         "Those are not fetched, or come from where our own variables say.",
     ),
     Ignored(
         "dns_mode ndots resolvconf_mode upstream_dns_servers searchdomains manual_dns_server dns_* skydns_* coredns_* "
-        "nodelocaldns_*",
+        "nodelocaldns_* nameservers disable_host_nameservers remove_default_searchdomains",
         "DNS is kubeadm's CoreDNS, with the hosts' resolvers.",
         (False, "coredns"),
         generic=True,
@@ -403,7 +415,8 @@ _IGNORED = [
         "*_extra_volumes scheduler_* cert_management certificates_* credentials_dir local_release_dir retry_stagger "
         "default_kubelet_config_dir ignore_assert_errors ping_access_ip override_system_hostname preinstall_* "
         "sysctl_* system_upgrade* no_proxy_exclude_workers unsafe_show_logs allow_unsupported_distribution_setup "
-        "volume_cross_zone_attachment external_* rh_subscription_* nvidia_* https_proxy_cert_file",
+        "volume_cross_zone_attachment external_* rh_subscription_* nvidia_* https_proxy_cert_file "
+        "kubeconfig_* auto_renew_* coreos_* rhel_* ubuntu_* skip_* cri_* gvisor_* kata_*",
         NO_EFFECT,
         generic=True,
     ),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .._options import all_names
+from .._options import all_names, nearest
 from .rows import Dialect, Means, Row
 
 # A shorter name is too like other words to be worth a "did you mean".
@@ -25,8 +25,12 @@ def _shaped(dialect: Dialect) -> list[Means]:
     return [row for row in dialect.rows if isinstance(row, Means) and row.shape]
 
 
-def known_names(dialects: Iterable[Dialect]) -> set[str]:
-    return {name.partition(".")[0] for dialect in dialects for name in (*_exact(dialect), *dialect.signs.split())}
+def known_names(dialects: Iterable[Dialect], met: Iterable[str]) -> set[str]:
+    """A name that only a pattern has met may yet be a misspelling of one of ours with the same first word."""
+    listed = {name.partition(".")[0] for dialect in dialects for name in (*_exact(dialect), *dialect.signs.split())}
+    ours = all_names()
+    guesses = {name: nearest(name, ours, cutoff=0.88) or "" for name in set(met) - listed}
+    return listed | {name for name, guess in guesses.items() if guess.partition("_")[0] != name.partition("_")[0]}
 
 
 def honoured_names(dialects: Iterable[Dialect]) -> set[str]:
@@ -40,13 +44,17 @@ def _leaves(dialect: Dialect, name: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping) and name not in _exact(dialect):
         for key, item in value.items():
             yield from _leaves(dialect, f"{name}.{str(key).lower()}", item)
+    elif isinstance(value, str) and value.lstrip().startswith("{") and name not in _exact(dialect):
+        # A template, or a mapping as text. It may hold any key.
+        yield from [each for each in _exact(dialect) if each.startswith(f"{name}.")] or [name]
     else:
         yield name
 
 
 def _names(dialect: Dialect, raw: Mapping[str, Any]) -> frozenset[str]:
-    nested = (leaf for name in dialect.nested.split() if name in raw for leaf in _leaves(dialect, name, raw[name]))
-    return frozenset((*map(str.lower, raw), *nested))
+    nested = raw.keys() & dialect.nested.split()
+    leaves = (leaf for name in nested for leaf in _leaves(dialect, name, raw[name]))
+    return frozenset(map(str.lower, raw)).difference(nested).union(leaves)
 
 
 def shows(dialect: Dialect, raw: Mapping[str, Any]) -> bool:

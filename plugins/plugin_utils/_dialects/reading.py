@@ -41,7 +41,9 @@ def read_hosts(
         if left := sorted(names - variables.referenced):
             problems.warn(f"Not honoured from {dialect.tool}: {', '.join(left)}. {row.note}")
     problems.origins = origins_of(given.values())
-    variables.accept(matching.known_names(reader.dialects), suggest=matching.honoured_names(reader.dialects))
+    variables.accept(
+        matching.known_names(reader.dialects, reader.met), suggest=matching.honoured_names(reader.dialects)
+    )
     return given
 
 
@@ -81,6 +83,7 @@ class _Reader:
         self.options = declared(roles)
         self.dialects = [dialect for dialect in TABLE if layout and dialect.distribution == layout.distribution]
         self._defaults = {name: value for dialect in self.dialects for name, value in dialect.defaults.items()}
+        self.met: set[str] = set()
         self.unheeded: dict[tuple[Dialect, Ignored], set[str]] = {}
 
     def read_own(self, host: str, raw: dict[str, Any], options: Mapping[str, Option], spoken: Collection[str]) -> Given:
@@ -109,6 +112,7 @@ class _Reader:
                 for dialect in self.dialects
                 for row, names in matching.rows_for(dialect, lowered, dialect.tool in spoken)
             ]
+            self.met.update(name for _, _, names in found for name in names)
             if not found:
                 result[host] = own[host]
                 continue

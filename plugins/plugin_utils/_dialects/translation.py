@@ -90,8 +90,11 @@ class Translation:
             if isinstance(row, Refused) and row.unless:
                 names = [name for name in names if not _asks_nothing(theirs.get(name), row.unless)]
         if isinstance(row, Refused) and names:
+            # Where other values are honoured, it is this one that is not.
+            quotes = any(not isinstance(each, bool) for each in row.unless)
+            named = [f"{name} ({theirs.unrendered(name)})" if quotes else name for name in names]
             self._problems.error(
-                f"Not honoured from {dialect.tool}: {', '.join(names)}. {row.note} To go on regardless, add "
+                f"Not honoured from {dialect.tool}: {', '.join(named)}. {row.note} To go on regardless, add "
                 f"{'it' if len(names) == 1 else 'them'} to slipway_ignored_variables.",
                 theirs.host,
             )

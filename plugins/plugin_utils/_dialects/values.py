@@ -10,8 +10,8 @@ from .rows import Convert, Switch
 from .theirs import Theirs
 
 ADD_ONS = "Install add-ons with slipway_charts or slipway_manifests."
-OWN_CNI = "Give the pod network as an entry of slipway_charts or slipway_manifests that is marked as the CNI."
-NO_EFFECT = "What they set stays as it is by default here."
+OWN_CNI = "Give the pod network in slipway_charts or slipway_manifests, marked as the CNI, as docs/addons.md shows."
+NO_EFFECT = "They have no effect here."
 
 
 def unless_own(*names: str) -> Switch:

@@ -71,7 +71,8 @@ class KubeVip(Provider):
             problems.error(problem)
         if cluster.vars["kube_vip_bgp_peers"] and not self.is_routed(cluster):
             problems.warn("kube_vip_bgp_peers has no effect until kube_vip_mode is bgp.")
-        if serves_services(cluster) and cluster.distribution == "k3s":
+        is_known = cluster.distribution == "k3s" and "k3s_server_config" not in cluster.servers[0].deferred
+        if serves_services(cluster) and is_known:
             config = _components.distribution_of(cluster).config(cluster, cluster.servers[0])
             if "servicelb" not in str([config.get("disable"), config.get("disable+")]):
                 problems.error(
