@@ -122,6 +122,7 @@ _ROWS: list[Row] = [
     Means("kubernetes.kubelet.container_log_max_files", "kubeadm_kubelet_config.containerLogMaxFiles", "int"),
     Means("kubernetes.kubelet.feature_gates", "kubeadm_kubelet_config.featureGates", "dict"),
     Means("kubernetes.kubelet.extra_config", "kubeadm_kubelet_config", "dict"),
+    Means("native.nfs.share_dir", "nfs_exports", "list", by_default=True),
     Means("kubernetes.image_repository", "kubeadm_image_repository"),
     Means("cri.containerd_version", "containerd_version", when=_CONTAINERD),
     Means("cri.runc_version", "containerd_runc_version", when=_CONTAINERD),
@@ -141,6 +142,7 @@ _ROWS: list[Row] = [
         _CONTAINERD,
     ),
     Refused("cni.type", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "none"), LACKS_CNI),
+    Refused("image_registry.type", "The registry role runs CNCF Distribution.", ("docker-registry",)),
     Refused("cni.multi_cni", ADD_ONS, ("none",)),
     Refused("kubernetes.apiserver.port", "The API servers listen on 6443.", (6443,)),
     Refused(
@@ -165,7 +167,7 @@ _ROWS: list[Row] = [
     Ignored(f"{_ENDPOINT}.kube_vip.*", NO_EFFECT, when=_KUBE_VIP),
     Ignored("kubernetes.certs.renew", "Run playbooks/renew_certs.yml from time to time.", (False,)),
     Ignored("storage_class.* dns.nodelocaldns.*", ADD_ONS, (False,)),
-    Ignored("image_registry.*", "A host of the group image_registry runs the registry role's registry.", (False,)),
+    Ignored("image_registry.*", "See the variables of the registry role.", (False,)),
     Ignored("storage", "Disks are left as they are.", generic=True),
     Ignored(
         "kubernetes.* cni.* cri.* etcd.* dns.* native.* certs.* cluster_require.* download.* zone image_manifests",
@@ -187,6 +189,7 @@ DIALECT = Dialect(
         "cni.service_cidr": "10.233.0.0/18",
         "cri.container_manager": "containerd",
         "etcd.deployment_type": "external",
+        "native.nfs.share_dir": ["/share/"],
         "native.set_hostname": True,
     },
     rows=_ROWS,

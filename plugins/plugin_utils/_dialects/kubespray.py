@@ -9,7 +9,7 @@ from .._components.metallb.checks import OLDEST_VERSION as OLDEST_METALLB
 from . import kubeadm_values as kubeadm
 from . import kubespray_values as spray
 from .kubeadm_values import API_NAMES, BY_HAND, CONTROLLER_ARGUMENTS
-from .rows import ON_NODES, Convert, Dialect, Ignored, Means, Refused, Switch, absent, equals, on
+from .rows import ALWAYS, ON_NODES, Convert, Dialect, Ignored, Means, Refused, Switch, absent, equals, on
 from .theirs import Theirs
 from .values import ADD_ONS, LACKS_CNI, NO_EFFECT, OWN_CNI, at_least, if_false, if_true, lookup, suffixed
 
@@ -47,10 +47,18 @@ def _feature_gates() -> Iterator[Means]:
 
 
 def _downloads() -> Iterator[Means]:
+    for ours, repository in (
+        ("containerd_download_url", "containerd/containerd"),
+        ("containerd_runc_download_url", "opencontainers/runc"),
+        ("etcd_download_url", "etcd-io/etcd"),
+        ("kubeadm_cni_plugins_download_url", "containernetworking/plugins"),
+    ):
+        yield Means("github_url", ours, convert=suffixed(f"/{repository}/releases/download"), generic=True)
     for name, ours, tail, when in (
         ("kubeadm_download_url", "kubeadm_download_url", "v[^/]+/bin/linux/[^/]+/kubeadm", ON_NODES),
         ("containerd_download_url", "containerd_download_url", "v[^/]+/containerd-[^/]+", _CONTAINERD),
         ("runc_download_url", "containerd_runc_download_url", r"v[^/]+/runc\.[^/]+", _CONTAINERD),
+        ("etcd_download_url", "etcd_download_url", "v[^/]+/etcd-[^/]+", ALWAYS),
         ("cni_download_url", "kubeadm_cni_plugins_download_url", "v[^/]+/cni-plugins-[^/]+", ON_NODES),
     ):
         shape = _ONE_FILE if name == ours else ""
@@ -237,24 +245,6 @@ _SOURCES = [
     Means("github_image_repo", "kube_vip_image", "str", suffixed("/kube-vip/kube-vip"), _KUBE_VIP),
     Means("dl_k8s_io_url", "kubeadm_download_url", convert=suffixed("/release")),
     Means("storage_googleapis_url", "crio_download_url", convert=suffixed("/cri-o/artifacts")),
-    Means(
-        "github_url",
-        "containerd_download_url",
-        convert=suffixed("/containerd/containerd/releases/download"),
-        generic=True,
-    ),
-    Means(
-        "github_url",
-        "containerd_runc_download_url",
-        convert=suffixed("/opencontainers/runc/releases/download"),
-        generic=True,
-    ),
-    Means(
-        "github_url",
-        "kubeadm_cni_plugins_download_url",
-        convert=suffixed("/containernetworking/plugins/releases/download"),
-        generic=True,
-    ),
     *_downloads(),
     Means("runc_version", "containerd_runc_version", when=_CONTAINERD),
     Means(

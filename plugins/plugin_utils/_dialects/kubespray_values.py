@@ -71,7 +71,7 @@ def release_base(name: str, tail: str) -> Convert:
 
     def convert(value: Any, theirs: Theirs) -> str | None:
         try:
-            found = re.fullmatch(f"(.+)/{tail}", theirs.with_placeholders(**_IN_URLS).get(name, "str"))
+            found = re.fullmatch(f"(.+)/{tail}", theirs.with_placeholders(**_IN_URLS).get(name, "str") or "")
         except Unusable:
             found = None
         if not found:
