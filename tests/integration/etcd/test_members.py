@@ -9,6 +9,9 @@ from ansible_collections.slipway.k8s.plugins.module_utils._host import certifica
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.etcd import pki
 
+from tests.lab.machine import run
+from tests.lab.programs import program
+
 
 class CutOff(BaseException):
     pass
@@ -138,6 +141,23 @@ def test_a_snapshot_is_whole_and_private_and_the_oldest_goes(machines, tmp_path)
     assert (mine.name, oldest.name) == ("mine.db", "slipway-20010102T000000Z.db")
     assert newest.stat().st_mode & 0o077 == 0
     assert json.loads(machines[0].etcdctl("snapshot", "status", str(newest), "--write-out=json"))["totalKey"]
+
+
+def test_the_manuals_restore_gives_one_member_that_others_join(machines, tmp_path):
+    first, _, third = machines
+    tend(first, snapshot_dir=str(tmp_path))
+    for machine in machines:
+        machine.systemd.stop(layout.UNIT)
+    peer, restored = layout.peer_url(first.address), first.data_dir / "restored"
+    options = ("--name=e1", f"--initial-cluster=e1={peer}", f"--initial-advertise-peer-urls={peer}")
+    options += (f"--data-dir={restored}", "--bump-revision=1000000000", "--mark-compacted")
+    run(program("etcdutl"), "snapshot", "restore", *tmp_path.iterdir(), *options)
+    (first.data_dir / "member").rename(first.data_dir / "member.lost")
+    (restored / "member").rename(first.data_dir / "member")
+    first.run()
+    third.run(peers=[first.address], replace=True)
+    assert roll_call(third) == [("e1", False), ("e3", False)]
+    assert third.etcdctl("get", "/registry/kept", "--print-value-only") == "yes\n"
 
 
 def test_teardown_stops_it_and_deletes_only_its_data(machines):

@@ -113,6 +113,7 @@ def test_a_stacked_cluster_that_lists_its_control_planes_under_etcd_stays_stacke
         ({"s1": empty("s1"), "e1": store("e1", holds_kubernetes=True)}, {}, "e1: holds a Kubernetes cluster"),
         ({"s1": empty("s1"), "e1": empty("e1", etcd={"foreign": True})}, {}, "that is not ours"),
         ({**running("e1"), "e2": store("e2", ["e2"], authority="other")}, {}, "different etcd clusters"),
+        ({**running(*THREE), "e1": store("e1")}, {}, "e1: is healthy, but does not count the other"),
         ({**running("e1"), "e2": store("e2", up=False)}, {}, "e2: has data, but etcd has removed it"),
         ({**running(*THREE), "e2": empty("e2")}, {}, "run with -e etcd_replace_members=e2"),
         ({**running("e1", up=False), "e2": empty("e2")}, {}, "e2: cannot join, since etcd has no quorum"),
@@ -204,6 +205,14 @@ def test_a_healthy_member_is_never_replaced():
     plan = planned(running(*THREE), etcd_replace_members="e2 e9")[1]
     assert not steps_of(plan, "etcd_cluster")
     assert not etcd_turns(plan)
+
+
+def test_a_worker_that_is_left_out_does_not_become_an_endpoint():
+    observations = {**running("e1"), "w1": empty("w1")}
+    nodes = observations["s1"]["seen"]["kubeadm"]["nodes"]
+    nodes["w1"] = {**nodes["s1"], "addresses": [address_of("w1")]}
+    cluster, plan, _ = planned(observations, ["e1", "w1"])
+    assert (list(plan.left_out), cluster.etcd.endpoints) == (["w1"], urls("e1"))
 
 
 def test_a_wiped_control_plane_costs_etcd_no_member():

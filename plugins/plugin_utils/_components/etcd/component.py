@@ -86,7 +86,7 @@ class Etcd(Component):
         etcd = cluster.etcd
         if not (etcd and etcd.lead):
             return []
-        conductor = next((each for each in cluster.in_group(GROUP) if each.intent and each.in_limit), None)
+        conductor = next((each for each in cluster.in_group(GROUP) if each.intent), None)
         return [
             *([steps.tending(cluster, etcd, etcd.lead)] if host is conductor else []),
             *(steps.member_steps(cluster, etcd, host) if host.name in etcd.intents else []),

@@ -27,14 +27,20 @@ def assign(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
     elif _is_one_etcd(cluster, members, problems):
         etcd.lead = min(members, key=lambda host: (not store_of(host).holds_authority, not store_of(host).is_healthy))
         views = {host.node_ip: view for host in members if (view := store_of(host).view)}
-        if members_of(views):
+        if apart := _split_off(members, views):
+            problems.error(
+                "is healthy, but does not count the other healthy members as its own: there are two etcd clusters. "
+                "Stop etcd on the side whose data is to go, and name its hosts in etcd_replace_members.",
+                *apart,
+            )
+        elif members_of(views):
             _reconcile(cluster, etcd, views, problems)
         else:
             _revive(cluster, etcd, members, problems)
 
 
 def _may_enter(cluster: Cluster, host: Host) -> bool:
-    return bool(host.seen) and cluster.adds(host) and not cluster.only_renews
+    return bool(host.intent) and cluster.adds(host) and not cluster.only_renews
 
 
 def _empty_hosts(cluster: Cluster) -> list[Host]:
@@ -71,6 +77,13 @@ def _is_one_etcd(cluster: Cluster, members: list[Host], problems: Problems) -> b
     return len(by_authority) <= 1
 
 
+def _split_off(members: list[Host], views: Mapping[str, EtcdView]) -> list[str]:
+    """As after a restore beside members that still run."""
+    healthy = {address for address, view in views.items() if view.healthy}
+    asked = (host for host in members if host.node_ip in healthy)
+    return [host.name for host in asked if healthy - {each.address for each in views[host.node_ip].members}]
+
+
 def _found(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
     """Unknown is not empty. One host founds, and the others join it as they would a year later."""
     hosts, empty = cluster.in_group(GROUP), _empty_hosts(cluster)
@@ -101,7 +114,7 @@ def _found(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
 
 
 def _revive(cluster: Cluster, etcd: ExternalEtcd, members: list[Host], problems: Problems) -> None:
-    etcd.intents = {host.name: "keep" for host in members if host.in_limit}
+    etcd.intents = {host.name: "keep" for host in members if host.intent}
     etcd.endpoints = etcd.endpoints or sorted(client_url(host.node_ip) for host in members)
     if empty := [host.name for host in _empty_hosts(cluster)]:
         problems.error(
@@ -125,14 +138,14 @@ def _requested(cluster: Cluster, listed_members: Collection[EtcdMember], problem
             problems.warn(f"etcd_replace_members has {word!r}, which is healthy, and so stays as it is.")
         else:
             addresses.add(known[word])
-    return addresses if any(host.in_limit and host.seen for host in hosts) and not cluster.only_renews else set()
+    return addresses if any(host.intent for host in hosts) and not cluster.only_renews else set()
 
 
 def _reconcile(cluster: Cluster, etcd: ExternalEtcd, views: Mapping[str, EtcdView], problems: Problems) -> None:
     entries = {member.address: member for member in members_of(views)}
     requested = _requested(cluster, entries.values(), problems)
     leaving = requested & entries.keys()
-    hosts = [host for host in cluster.in_group(GROUP) if host.in_limit and host.seen]
+    hosts = [host for host in cluster.in_group(GROUP) if host.intent]
     for host in hosts:
         entry, has_data = entries.get(host.node_ip), store_of(host).has_data
         if entry and not entry.learner and has_data and host.node_ip not in requested:

@@ -80,10 +80,12 @@ def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]
     # etcd takes one learner at a time, and no restart beside a member that ails.
     urgent = host.node_ip in etcd.learners or (intent == "keep" and not store.is_healthy)
     step = replace(step, wave=_wave_of(etcd, host), urgent=urgent)
+    is_certified = intent == "keep" and store.has_credentials
+    certificate = member_certificate(etcd, host, [] if is_certified else ["issue its etcd certificate"])
     if intent == "keep":
-        return [*member_certificate(etcd, host, [] if store.has_credentials else ["issue its etcd certificate"]), step]
+        return [*certificate, step]
     what = {"found": "found etcd", "join": "join etcd", "replace": "join etcd in place of its former self"}[intent]
-    first_start = [*member_certificate(etcd, host, [what]), replace(step, reasons=[what], restarts=False)]
+    first_start = [*certificate, replace(step, reasons=[what], restarts=False)]
     return [replace(each, for_newcomers=True) for each in first_start]
 
 
