@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._host.net import api_answers, url_host
-from ..plugin_utils import _kubeconfig, _manifests, _report, _run
+from ..plugin_utils import _kubeconfig, _manifests, _report, _run, _status
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
@@ -35,18 +35,22 @@ class ActionModule(ControllerAction):
         cluster.grows, cluster.only_renews = _run.get("purpose") == "add", _run.get("purpose") == "renew"
         cluster.renews = cluster.only_renews or (cluster.grows and cluster.vars["slipway_certs_renew"])
         take_observations(cluster, observations)
+        only_looks = _run.get("purpose") == "status"
         if not cluster.only_renews:
-            _load_manifests(cluster, variables, facts, problems, store=not self._task.check_mode)
-        if cluster.distribution and not (cluster.grows or cluster.only_renews):
+            _load_manifests(cluster, variables, facts, problems, store=not (self._task.check_mode or only_looks))
+        if cluster.distribution and not (cluster.grows or cluster.only_renews or only_looks):
             cluster.charts = loading.load(cluster, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
         if cluster.lead:
             _kubeconfig.check_destination(cluster, problems)
 
-        _report.write_report(cluster.vars["slipway_report"], cluster, problems)
         already = _run.get("warned")
         warn(*(line for line in problems.warnings.lines() if line not in already))
+        if only_looks:
+            _lay_out_status(cluster, plan, problems)
+            return {}
+        _report.write_report(cluster.vars["slipway_report"], cluster, problems)
         problems.refuse_if_any()
         say(_report.describe_plan(cluster, plan))
         _lay_out(cluster, plan)
@@ -75,6 +79,19 @@ def _ask_late_endpoint(cluster: Cluster) -> None:
     endpoint = parse_endpoint(cluster.vars["slipway_api_endpoint"] or "", cluster.api_port)
     if unasked and endpoint and not any(host.member.cluster for host in cluster.servers):
         unasked[0].seen["endpoint_answers"] = api_answers(url=f"https://{url_host(endpoint[0])}:{endpoint[1]}")
+
+
+def _lay_out_status(cluster: Cluster, plan: Plan, problems: Problems) -> None:
+    status = _status.status_of(cluster, plan, problems)
+    _run.put("status", status)
+    _report.write_report(cluster.vars["slipway_report"], cluster, problems, status=status)
+    if cluster.vars["slipway_fetch_kubeconfig"] and cluster.lead and cluster.lead.member.joined:
+        obstacles = Problems()
+        _kubeconfig.check_destination(cluster, obstacles)
+        obstacles.refuse_if_any()
+        _run.put("plan", _kubeconfig.Destination.of(cluster, cluster.api_access["kubeconfig"]), "kubeconfig")
+        _run.put("plan", True, "api_is_up")
+        _run.put("hosts", [cluster.lead.name], "kubeconfig_source")
 
 
 def _lay_out(cluster: Cluster, plan: Plan) -> None:

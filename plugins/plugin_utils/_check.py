@@ -20,6 +20,7 @@ _CLUSTER_WIDE = (
     "slipway_cluster_name",
     "slipway_api_endpoint",
     "slipway_kubeconfig",
+    "slipway_fetch_kubeconfig",
     "slipway_artifacts",
     "slipway_offline",
     "slipway_report",

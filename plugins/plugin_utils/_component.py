@@ -191,6 +191,14 @@ class Component:
         """Applied server-side in Finish. Those of the `network` also go in before anything waits for Ready."""
         return []
 
+    def status(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        """The cells of an observed host's row in status.yml that only this program can fill."""
+        return {}
+
+    def faults(self, cluster: Cluster) -> list[str]:
+        """What makes status.yml fail, beyond that which a row shows."""
+        return []
+
     def report(self, cluster: Cluster) -> dict[str, Any]:
         """Further keys of slipway_report."""
         return {}

@@ -24,6 +24,18 @@ def _is_healthy(member: EtcdMember, views: Mapping[str, EtcdView]) -> bool:
     return member.address in views and views[member.address].healthy
 
 
+def state_of(address: str, view: EtcdView) -> str:
+    """In a word or two, by the member's own account."""
+    if not view.healthy:
+        return "unhealthy" if view.running else "down"
+    return "a learner" if any(member.learner and member.address == address for member in view.members) else "healthy"
+
+
+def unaccounted(views: Mapping[str, EtcdView]) -> list[EtcdMember]:
+    """The members that etcd lists, and that could not be asked."""
+    return [member for member in _members(views) if member.address not in views]
+
+
 def may_restart(address: str, views: Mapping[str, EtcdView]) -> Verdict:
     """`views` is by address, and lacks the servers that did not answer."""
     if address not in views:

@@ -48,9 +48,9 @@ def report(cluster: Cluster | None, problems: Problems) -> dict[str, Any]:
     return {**result, "errors": problems.errors.lines(), "warnings": problems.warnings.lines()}
 
 
-def write_report(path: str | None, cluster: Cluster | None, problems: Problems) -> None:
+def write_report(path: str | None, cluster: Cluster | None, problems: Problems, **more: Any) -> None:
     if path:
-        text = json.dumps(report(cluster, problems), indent=2, ensure_ascii=False)
+        text = json.dumps({**report(cluster, problems), **more}, indent=2, ensure_ascii=False)
         files.write_text(Path(path).expanduser().absolute(), f"{text}\n", mode=0o600)
 
 

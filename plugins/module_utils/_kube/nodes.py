@@ -51,6 +51,7 @@ def summary(node: Object) -> Object:
     return {
         "ready": is_ready(node),
         "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
+        "runtime": status.get("nodeInfo", {}).get("containerRuntimeVersion", ""),
         "addresses": [entry["address"] for entry in status.get("addresses", []) if entry["type"] == "InternalIP"],
         "marks": marks_of(node),
         "cordoned_by_us": CORDON_ANNOTATION in node["metadata"].get("annotations", {}),

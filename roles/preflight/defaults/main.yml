@@ -10,6 +10,7 @@ slipway_hook_pre_install: []
 slipway_hook_post_install: []
 slipway_hook_pre_restart: []
 slipway_hook_post_restart: []
+slipway_fetch_kubeconfig: false
 slipway_artifacts: ~/.cache/slipway
 slipway_offline: false
 slipway_checksums: {}

@@ -90,6 +90,10 @@ argument_specs:
         description:
           - The kubeconfig on the controller. Its other contexts are kept. By default C(~/.kube/CLUSTER_NAME.yaml).
         type: path
+      slipway_fetch_kubeconfig:
+        description: Makes C(status.yml) write O(slipway_kubeconfig) too.
+        type: bool
+        default: false
       slipway_report:
         description: A file on the controller for the resolved cluster, as JSON with secrets masked.
         type: path

@@ -109,6 +109,23 @@ class Provider(Component, abc.ABC):
         url = f"https://{url_host(address)}:{cluster.api_port}"
         return [api_step(cluster, "kube_health", f"wait for the API at {address}", nodes=[], endpoint=url)]
 
+    def status(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        return {"vip": _holds(host, created_address(cluster))} if self.is_chosen(cluster) and host.is_server else {}
+
+    def faults(self, cluster: Cluster) -> list[str]:
+        """A server that could not be asked may be the holder. With BGP every server is one."""
+        address = created_address(cluster)
+        if not any(claim["address"] == address for host in cluster.servers for claim in claims_of(host, self.role)):
+            return []
+        holders = [host.name for host in cluster.servers if host.seen and _holds(host, address)]
+        if len(holders) > 1 and not self.is_routed(cluster):
+            return [f"{listed(holders)} hold {address} at the same time."]
+        return [f"No server holds {address}."] if not holders and all(host.seen for host in cluster.servers) else []
+
+
+def _holds(host: Host, address: str) -> bool:
+    return any(cidr.startswith(f"{address}/") for cidr in host.seen["addresses"])
+
 
 def _is_usable(text: str) -> bool:
     address = ipaddress.ip_address(text or "::")
@@ -133,7 +150,7 @@ def _refuse_strangers(cluster: Cluster, observed: Sequence[Host], problems: Prob
     address = created_address(cluster)
     if any(claim["address"] == address for host in observed for claim in claims_of(host)):
         return
-    holders = [host.name for host in observed if any(cidr.startswith(f"{address}/") for cidr in host.seen["addresses"])]
+    holders = [host.name for host in observed if _holds(host, address)]
     if holders:
         problems.error(
             f"already has slipway_api_vip {address}, from something that is not ours. To go on using that, give the "

@@ -11,6 +11,7 @@ from tests.molecule.k3s_single.driver import NODE, URL, K3s
 # Stands in for a CNI's manifest, so that runs wait for Ready. The CNI itself is on the host already.
 CNI = {"src": "tests/molecule/k3s/files/chart.yml", "cni": True}
 LABEL = {"node-label": "example.test/pool=a"}
+TLS = "/var/k3s/server/tls"
 
 
 @pytest.fixture
@@ -73,6 +74,37 @@ def test_a_server_gets_past_the_tokens_and_is_stopped_by_a_setting_that_differs(
 def test_a_second_run_changes_nothing(site, pid):
     before = pid()
     assert (site(config=LABEL).changed, pid()) == (0, before)
+
+
+def test_certificates_near_expiry_are_renewed(lab, site, the_node, tmp_path):
+    def serials():
+        files = "".join(f"cat {TLS}/{name}.crt | $serial; " for name in ("server-ca", "client-auth-proxy"))
+        ports = "".join(f"openssl s_client -connect 127.0.0.1:{port} </dev/null | $serial; " for port in (6444, 2379))
+        return lab.exec("solo", f"serial='openssl x509 -noout -serial'; {files}{ports}").stdout.split()
+
+    lab.exec(
+        "solo",
+        f"cd {TLS} && openssl x509 -in client-auth-proxy.crt -out client-auth-proxy.crt -days 10"
+        " -CA request-header-ca.crt -CAkey request-header-ca.key -set_serial 1",
+    )
+    before, kubeconfig = serials(), lab.kubeconfig
+    kubeconfig.unlink()
+    asked = {"slipway_report": str(tmp_path / "report"), "slipway_fetch_kubeconfig": True}
+    run = site(playbook="playbooks/status.yml", config=LABEL, **asked)
+    row = json.loads((tmp_path / "report").read_text())["status"]["hosts"]["solo"]
+    assert (row["node"], row["ready"], row["etcd"], row["pending"]) == (NODE, True, "healthy", [])
+    assert row["certificate_days"] == 9
+    assert "the certificate client-auth-proxy expires on" in " ".join(run.output.split())
+    assert run.executions["solo"] == {"host_info": 1, "slurp": 1}
+
+    admin = kubeconfig.read_text()
+    run = site(playbook="playbooks/renew_certs.yml", config={"kubelet-arg": "max-pods=7"})
+    print(f"renewal: {run.seconds:.0f} s")
+    assert [old == new for old, new in zip(before, serials(), strict=True)] == [True, False, False, False]
+    assert kubeconfig.read_text() != admin
+    assert the_node()["status"]["capacity"]["pods"] == "110"
+    lab.exec("solo", f"grep -qF $(base64 -w0 {TLS}/client-admin.crt) ~lab/.kube/config")
+    assert site(playbook="playbooks/renew_certs.yml").changed == 0
 
 
 def test_a_bad_option_is_undone(lab, site, the_node):

@@ -1,0 +1,32 @@
+---
+- name: Check
+  ansible.builtin.import_playbook: _check.yml
+  vars:
+    __slipway_purpose: status
+
+- name: Status
+  hosts: "{{ query('slipway.k8s.plan', 'all') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Observe and decide
+      ansible.builtin.import_role:
+        name: slipway.k8s.preflight
+        tasks_from: decide.yml
+
+    - name: Show the cluster  # noqa: run-once[task]
+      slipway.k8s.status:
+      register: slipway_status
+      run_once: true
+
+    - name: Save the kubeconfig on the controller, if asked  # noqa: run-once[task]
+      slipway.k8s.save_kubeconfig:
+      delegate_to: "{{ item }}"
+      loop: "{{ query('slipway.k8s.plan', 'kubeconfig_source') }}"
+      become: true
+      run_once: true
+
+    - name: Fail if the cluster is not healthy  # noqa: run-once[task]
+      ansible.builtin.fail:
+        msg: "{{ slipway_status.faults }}"
+      when: not slipway_status.healthy
+      run_once: true

@@ -1,0 +1,105 @@
+from dataclasses import asdict
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _status
+from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+
+from tests.unit.phases.clusters import ENDPOINT, UNREACHABLE, address_of, cluster_of, empty, member
+from tests.unit.phases.test_expiry import lasting
+
+SERVERS = ("s1", "s2", "s3")
+VIP = {"slipway_api_vip": ENDPOINT, "slipway_api_vip_provider": "keepalived"}
+
+
+def healthy():
+    return {name: member(name, voters=SERVERS, nodes=["w1"]) for name in (*SERVERS, "w1")}
+
+
+def kubeadm(observations, name="s1"):
+    return observations[name]["seen"]["kubeadm"]
+
+
+def status(observations, **options):
+    problems = Problems()
+    cluster = cluster_of(list(observations), problems, **options)
+    take_observations(cluster, {name: each for name, each in observations.items() if each})
+    return _status.status_of(cluster, decide(cluster, problems), problems)
+
+
+def held_by(*holders):
+    observations = healthy()
+    claim = {"address": ENDPOINT, "interface": "eth0", "router_id": 1, "priority": 100}
+    for name in SERVERS:
+        seen = observations[name]["seen"]
+        seen["vip"] = {"claims": {"keepalived": [claim]}, "answers": False, "interfaces": ["eth0"], "python": "python3"}
+        seen["addresses"].update({f"{ENDPOINT}/32": "eth0"} if name in holders else {})
+    return observations
+
+
+def test_the_table():
+    observations = {**held_by("s2"), "w2": empty("w2")}
+    nodes = kubeadm(observations)["nodes"]
+    nodes["s1"].update(version="v1.34.3", runtime="containerd://1.7.24")
+    nodes["other"] = {**nodes["w1"], "addresses": ["192.0.2.99"]}
+    kubeadm(observations)["certificates"] = [asdict(lasting("a", 200)), asdict(lasting("b", 12))]
+    result = status(observations, **VIP)
+    assert (result["healthy"], result["faults"], result["refusals"]) == (True, [], [])
+    assert [row["vip"] for row in result["hosts"].values()] == [False, True, False, None, None]
+    lines = _status.table(result).splitlines()
+    assert lines[0] == "HOST  NODE  ROLE    VERSION  RUNTIME              READY  ETCD     VIP  CERT DAYS  PENDING"
+    assert lines[1].startswith("s1    s1    server  v1.34.3  containerd://1.7.24  yes    healthy  no   12         ")
+    assert lines[5] == "w2    w2    agent   -        -                    -      -        -    -          join"
+    assert lines[6:] == ["Nodes that the inventory lacks: other", "slipway is healthy."]
+
+
+def test_pending_changes_are_those_of_site_yml():
+    assert "upgrade to v1.34.4" in status(healthy(), kubeadm_version="v1.34.4")["hosts"]["w1"]["pending"]
+    refused = status(healthy(), kubeadm_version="v1.36.0")
+    assert (refused["healthy"], refused["hosts"]["w1"]["pending"]) == (True, None)
+    assert "site.yml would refuse: " in _status.table(refused)
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        (lambda o: kubeadm(o)["nodes"]["w1"].update(ready=False), "w1: is not Ready."),
+        (lambda o: kubeadm(o)["nodes"].pop("w1"), "w1: has joined, but the API lists no Node"),
+        (lambda o: kubeadm(o)["nodes"].update(old={"ready": False, "addresses": []}), "old: is not Ready."),
+        (lambda o: kubeadm(o, "s2").update(serving=False), "s2: its API does not answer."),
+        (lambda o: kubeadm(o, "s2")["etcd"].update(healthy=False), "s2: its etcd is unhealthy."),
+        (lambda o: kubeadm(o, "s2")["etcd"].update(healthy=False, running=False), "s2: its etcd is down."),
+        (lambda o: kubeadm(o)["etcd"]["members"][0].update(learner=True), "s1: its etcd is a learner."),
+        (lambda o: kubeadm(o)["etcd"]["members"].append({"name": "x", "address": "::1"}), "etcd has a member x"),
+        (lambda o: kubeadm(o).update(certificates=[asdict(lasting("a", -1))]), "s1: has expired certificates (a)"),
+        (lambda o: kubeadm(o, "w1").update(cluster="theirs"), "The hosts belong to different clusters."),
+        (lambda o: [o[name]["seen"].update(endpoint_answers=False) for name in SERVERS], "The API does not answer"),
+        (lambda o: o.update(w1=UNREACHABLE), "w1: could not be observed. It is unreachable."),
+        (lambda o: o.update({name: empty(name) for name in o}), "No server that answers is in a cluster."),
+    ],
+)
+def test_each_fault_is_named_once(damage, fault):
+    damage(observations := healthy())
+    result = status(observations)
+    assert [line[: len(fault)] for line in result["faults"]] == [fault]
+    assert _status.table(result).endswith("is not healthy.")
+
+
+@pytest.mark.parametrize(("holders", "fault"), [((), "No server holds"), (("s1", "s3"), "s1, s3 hold")])
+def test_the_address_has_one_holder(holders, fault):
+    (found,) = status(held_by(*holders), **VIP)["faults"]
+    assert found.startswith(fault)
+
+
+def test_a_host_that_is_down_is_known_by_its_address():
+    observations = {**healthy(), "w1": UNREACHABLE}
+    nodes = kubeadm(observations)["nodes"]
+    nodes["renamed"] = nodes.pop("w1")
+    assert nodes["renamed"]["addresses"] == [address_of("w1")]
+    result = status(observations)
+    assert (result["hosts"]["w1"]["node"], result["unlisted_nodes"]) == ("renamed", [])
+
+
+def test_a_worker_outside_the_limit_is_neither_shown_nor_a_stranger():
+    result = status({**healthy(), "w1": None}, limit=["s1"])
+    assert (list(result["hosts"]), result["unlisted_nodes"], result["healthy"]) == (list(SERVERS), [], True)
