@@ -18,7 +18,7 @@ class ActionModule(ControllerAction):
         host = task_vars["inventory_hostname"]
         if reason := _run.get("failed", host):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
-        if host in _run.hosts("finish") and _run.get("purpose") in ("run", "add"):
+        if host in _run.hosts("finish") and _run.get("purpose") in ("run", "add", "renew"):
             say(self._summary())
             settled = {*_run.everything("done workers"), *_run.hosts("failed")}
             if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
@@ -29,6 +29,10 @@ class ActionModule(ControllerAction):
         headline, has_cni = _run.get("plan", "summary")
         if self._task.check_mode:
             return f"{headline}: nothing was changed. Run without --check to carry out the plan."
+        if _run.get("purpose") == "renew":
+            but = ", but for the hosts named below" * bool(_run.hosts("failed"))
+            path = _run.get("plan", "kubeconfig").path
+            return f"{headline}: whatever was due is renewed{but}. The current admin credentials are in {path}."
         state = "Ready" if has_cni else "registered, and will be Ready once you add a CNI"
         limited = _run.get("hosts", "other_servers") or _run.get("hosts", "other_workers")
         which = "new node" if _run.get("purpose") == "add" else "node" + " within the limit" * bool(limited)

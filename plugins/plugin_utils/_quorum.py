@@ -31,9 +31,10 @@ def state_of(address: str, view: EtcdView) -> str:
     return "a learner" if any(member.learner and member.address == address for member in view.members) else "healthy"
 
 
-def unaccounted(views: Mapping[str, EtcdView]) -> list[EtcdMember]:
-    """The members that etcd lists, and that could not be asked."""
-    return [member for member in _members(views) if member.address not in views]
+def unaccounted(views: Mapping[str, EtcdView]) -> list[str]:
+    """A sentence for each member that etcd lists, and that could not be asked."""
+    absent = (member for member in members_of(views) if member.address not in views)
+    return [f"etcd has a member {each.name or '-'} at {each.address}, which no host answers for." for each in absent]
 
 
 def may_restart(address: str, views: Mapping[str, EtcdView]) -> Verdict:

@@ -90,11 +90,8 @@ def _find_shared_faults(cluster: Cluster, faults: Messages) -> None:
     elif not any(host.seen.get("endpoint_answers", True) for host in members):
         faults.add(f"The API does not answer at {cluster.api_url}.")
     views = {host.node_ip: host.member.etcd for host in members if host.member.etcd}
-    for member in unaccounted(views):
-        faults.add(f"etcd has a member {member.name} at {member.address}, which no host answers for.")
-    for part in taking_part(cluster):
-        for fault in part.faults(cluster):
-            faults.add(fault)
+    for fault in (*unaccounted(views), *(each for part in taking_part(cluster) for each in part.faults(cluster))):
+        faults.add(fault)
 
 
 def status_of(cluster: Cluster, plan: Plan, problems: Problems) -> Status:

@@ -5,6 +5,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils import _status
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 
+from tests.unit.etcd.test_etcd_plans import running, store
 from tests.unit.phases.clusters import ENDPOINT, UNREACHABLE, address_of, cluster_of, empty, member
 from tests.unit.phases.test_expiry import lasting
 
@@ -103,3 +104,13 @@ def test_a_host_that_is_down_is_known_by_its_address():
 def test_a_worker_outside_the_limit_is_neither_shown_nor_a_stranger():
     result = status({**healthy(), "w1": None}, limit=["s1"])
     assert (list(result["hosts"]), result["unlisted_nodes"], result["healthy"]) == (list(SERVERS), [], True)
+
+
+def test_an_external_etcd_has_rows_and_faults_of_its_own():
+    voters = ("e1", "e2", "e3")
+    observations = {**running(*voters), "e2": store("e2", voters, up=False)}
+    del observations["e3"], kubeadm(observations)["nodes"]["s2"]
+    result = status(observations, groups={"etcd": ["e1", "e2"]})
+    rows = [(row["node"], row["role"], row["etcd"], row["certificate_days"]) for row in result["hosts"].values()]
+    assert rows == [("s1", "server", None, 300), (None, "etcd", "healthy", 300), (None, "etcd", "down", 300)]
+    assert [fault[:21] for fault in result["faults"]] == ["etcd has a member e3 ", "e2: its etcd is down."]

@@ -10,6 +10,7 @@ from ....module_utils._host.certificates import Certificate
 from ... import _expiry
 from ..._component import ApiWave, Component, Needs, Step
 from ..._problems import Problems, listed
+from ..._quorum import state_of, unaccounted
 from ..._spec import Cluster, ExternalEtcd, Host
 from . import roster, settings, steps
 from .seen import GROUP, client_of, store_of
@@ -113,6 +114,14 @@ class Etcd(Component):
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         etcd, lead = cluster.etcd, cluster.lead
         return [steps.publishing(etcd, lead)] if wave == "network" and etcd and etcd.lead and lead else []
+
+    def status(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        store = store_of(host)
+        return {"etcd": state_of(host.node_ip, store.view)} if store.has_data and store.view else {}
+
+    def faults(self, cluster: Cluster) -> list[str]:
+        stores = ((host, store_of(host)) for host in cluster.in_group(GROUP))
+        return unaccounted({host.node_ip: store.view for host, store in stores if store.has_data and store.view})
 
     def report(self, cluster: Cluster) -> dict[str, Any]:
         return {"etcd_mode": "external" if cluster.etcd else "stacked"}
