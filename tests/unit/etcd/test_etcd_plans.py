@@ -117,7 +117,7 @@ def test_a_stacked_cluster_that_lists_its_control_planes_under_etcd_stays_stacke
         ({**running("e1"), "e2": store("e2", up=False)}, {}, "e2: has data, but etcd has removed it"),
         ({**running(*THREE), "e2": empty("e2")}, {}, "run with -e etcd_replace_members=e2"),
         ({**running("e1", up=False), "e2": empty("e2")}, {}, "e2: cannot join, since etcd has no quorum"),
-        (running("e1", holds_authority=False), {}, "No member of etcd that answers has /etc/etcd/pki/ca.key"),
+        (running("e1", holds_authority=False), {}, "e1: lacks /etc/etcd/pki/ca.key"),
         (running("e1", address="192.0.2.9"), {}, "cannot change its address"),
         (running("e1"), {"etcd_data_dir": "/srv/etcd"}, "etcd_data_dir is /var/lib/etcd on this member"),
         (running("e1"), {"etcd_data_dir": "/"}, "must be an absolute path"),

@@ -71,14 +71,14 @@ class Etcd(Component):
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         if not (cluster.etcd and cluster.etcd.lead):
             return
-        etcd, version = cluster.etcd, settings.wanted_version(cluster)
+        etcd, lead, version = cluster.etcd, cluster.etcd.lead, settings.wanted_version(cluster)
         _refuse_an_earlier_cluster(cluster, problems)
         has_newcomers = set(etcd.intents.values()) - {"keep"}
         for host in (host for host in cluster.in_group(GROUP) if store_of(host).has_data):
             _refuse_a_move(host, problems)
             settings.refuse_version_change(host, version, problems, has_newcomers=bool(has_newcomers))
-        if "found" not in has_newcomers and not store_of(cluster.etcd.lead).holds_authority:
-            problems.error(f"No member of etcd that answers has {layout.MEMBER.ca_key}. Restore it from a backup.")
+        if "found" not in has_newcomers and not store_of(lead).holds_authority:
+            problems.error(f"lacks {layout.MEMBER.ca_key}. Copy it from another member, or a backup.", lead.name)
         clients = ((host, client_of(host)) for host in cluster.servers if not host.in_limit)
         if behind := [host.name for host, client in clients if client and list(client.endpoints) != etcd.endpoints]:
             problems.warn(f"The API server of {listed(behind)} is outside --limit, and does not follow etcd's members.")

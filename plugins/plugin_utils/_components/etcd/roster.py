@@ -25,7 +25,7 @@ def assign(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
     elif not members:
         _found(cluster, etcd, problems)
     elif _is_one_etcd(cluster, members, problems):
-        etcd.lead = min(members, key=lambda host: (not store_of(host).holds_authority, not store_of(host).is_healthy))
+        etcd.lead = min(members, key=lambda host: (not store_of(host).is_healthy, not store_of(host).holds_authority))
         views = {host.node_ip: view for host in members if (view := store_of(host).view)}
         if apart := _split_off(members, views):
             problems.error(

@@ -80,7 +80,7 @@ def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]
     # etcd takes one learner at a time, and no restart beside a member that ails.
     urgent = host.node_ip in etcd.learners or (intent == "keep" and not store.is_healthy)
     step = replace(step, wave=_wave_of(etcd, host), urgent=urgent)
-    is_certified = intent == "keep" and store.has_credentials
+    is_certified = intent == "keep" and store.has_credentials and store.holds_authority
     certificate = member_certificate(etcd, host, [] if is_certified else ["issue its etcd certificate"])
     if intent == "keep":
         return [*certificate, step]
