@@ -30,7 +30,8 @@ def _files(runtime: str, registry: Mapping[str, Any]) -> Iterator[File]:
     if runtime == "crio":
         yield File(f"/etc/containers/certs.d/{address}/slipway-ca.crt", registry["authority"], restarts=False)
     if runtime == "containerd":
-        hosts: dict[str, Any] = {"server": f"https://{address}", "ca": authority_path(address)}
+        # containerd 1.7 ignores a file that has no `host` table.
+        hosts: dict[str, Any] = {"server": f"https://{address}", "ca": authority_path(address), "host": {}}
         if registry.get("username"):
             login = base64.b64encode(f"{registry['username']}:{registry['password']}".encode()).decode()
             hosts["header"] = {"authorization": f"Basic {login}"}
