@@ -150,10 +150,16 @@ class Registry(Component):
             if _runtime(cluster, node) == "containerd" and "'mirrors':" in repr(node.vars["containerd_config"]):
                 problems.error(
                     "containerd_config has registry mirrors, with which containerd cannot be made to trust the "
-                    "image_registry hosts. Move the mirrors to /etc/containerd/certs.d.",
+                    "image_registry hosts. Move the mirrors to containerd_registry_hosts.",
                     node.name,
                 )
         cluster.registries = [found for host in hosts if (found := _as_nodes_know_it(cluster, host))]
+        for registry in cluster.registries:
+            nodes = (node for node in cluster.hosts.values() if _runtime(cluster, node) == "containerd")
+            if twice := [node.name for node in nodes if registry.address in node.vars["containerd_registry_hosts"]]:
+                problems.error(
+                    f"Take {registry.address} out of containerd_registry_hosts. It is trusted already.", *twice
+                )
 
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         subjects: dict[str, Any] = {"registry_trust": {}} if host.is_node and cluster.in_group(_GROUP) else {}

@@ -8,22 +8,20 @@ from typing import Any
 from .._components.metallb.checks import OLDEST_VERSION as OLDEST_METALLB
 from . import kubeadm_values as kubeadm
 from . import kubespray_values as spray
-from .kubeadm_values import API_NAMES, BY_HAND, CONTROLLER_ARGUMENTS
-from .rows import ALWAYS, ON_NODES, Convert, Dialect, Ignored, Means, Refused, Switch, absent, equals, on
+from .kubeadm_values import API_NAMES, CONTROLLER_ARGUMENTS
+from .kubespray_limits import CONTAINERD, FLANNEL, IGNORED, METALLB, REFUSED
+from .rows import ALWAYS, ON_NODES, Convert, Dialect, Means, Switch, equals, on
 from .theirs import Theirs
-from .values import ADD_ONS, LACKS_CNI, NO_EFFECT, OWN_CNI, at_least, if_false, if_true, lookup, suffixed
+from .values import at_least, if_false, if_true, lookup, suffixed
 
 _API_ARGUMENTS = "kubeadm_cluster_config.apiServer.extraArgs"
 _SCHEDULER_ARGUMENTS = "kubeadm_cluster_config.scheduler.extraArgs"
 _TEXTS = {"type": "list", "elements": "str"}
 _ENTRIES = {"type": "list", "elements": "dict", "no_log": True}
 
-_CONTAINERD = kubeadm.runs("containerd", "container_manager")
-_FLANNEL = equals("kube_network_plugin", "flannel")
 _IPVS = equals("kube_proxy_mode", "ipvs")
 _KUBE_VIP = on("kube_vip_enabled") & on("kube_vip_controlplane_enabled")
 _KUBE_VIP_BGP = _KUBE_VIP & on("kube_vip_bgp_enabled")
-_METALLB = on("metallb_enabled")
 _ONE_FILE = r"(/kubeadm|\.tar\.gz|\.tgz)$"
 
 
@@ -56,8 +54,8 @@ def _downloads() -> Iterator[Means]:
         yield Means("github_url", ours, convert=suffixed(f"/{repository}/releases/download"), generic=True)
     for name, ours, tail, when in (
         ("kubeadm_download_url", "kubeadm_download_url", "v[^/]+/bin/linux/[^/]+/kubeadm", ON_NODES),
-        ("containerd_download_url", "containerd_download_url", "v[^/]+/containerd-[^/]+", _CONTAINERD),
-        ("runc_download_url", "containerd_runc_download_url", r"v[^/]+/runc\.[^/]+", _CONTAINERD),
+        ("containerd_download_url", "containerd_download_url", "v[^/]+/containerd-[^/]+", CONTAINERD),
+        ("runc_download_url", "containerd_runc_download_url", r"v[^/]+/runc\.[^/]+", CONTAINERD),
         ("etcd_download_url", "etcd_download_url", "v[^/]+/etcd-[^/]+", ALWAYS),
         ("cni_download_url", "kubeadm_cni_plugins_download_url", "v[^/]+/cni-plugins-[^/]+", ON_NODES),
     ):
@@ -115,17 +113,6 @@ _SYSCTLS = {
     "elements": "dict",
     "options": {"name": {"type": "str", "required": True}, "value": {"type": "raw", "required": True}},
 }
-_OTHER_ACCESS = Switch(
-    "it differs from the node's address",
-    lambda theirs: theirs.get("access_ip") != (theirs.get("ip") or theirs.own.values.get("ansible_host")),
-)
-_PATCHES = Switch(
-    "they are not switched off",
-    lambda theirs: (
-        not isinstance(theirs.unrendered("kubeadm_patches"), dict)
-        or bool(theirs.get("kubeadm_patches.enabled", "bool"))
-    ),
-)
 _NAMED_ENDPOINT = Switch(
     "", lambda theirs: not theirs.has("loadbalancer_apiserver") or theirs.has("loadbalancer_apiserver.address")
 )
@@ -177,7 +164,7 @@ _CLUSTER = [
         by_default=True,
         note="`cni` and `none` mean none. Unset, it is flannel, with a warning.",
     ),
-    Means("flannel_version", "kubeadm_flannel_version", when=_FLANNEL),
+    Means("flannel_version", "kubeadm_flannel_version", when=FLANNEL),
     Means("cni_version", "kubeadm_cni_plugins_version"),
     Means("etcd_kubeadm_enabled", "etcd_mode", "bool", if_true("stacked")),
     Means(
@@ -240,32 +227,32 @@ _SETTINGS = [
 _SOURCES = [
     Means("kubeadm_image_repo kube_image_repo", "kubeadm_image_repository", convert=_image_repository),
     Means("kube_image_repo", "kubeadm_cluster_config.dns.imageRepository", convert=_coredns_repository),
-    Means("docker_image_repo", "kubeadm_flannel_repository", "str", suffixed("/flannel", unless="docker.io"), _FLANNEL),
-    Means("quay_image_repo", "metallb_image_registry", when=_METALLB),
+    Means("docker_image_repo", "kubeadm_flannel_repository", "str", suffixed("/flannel", unless="docker.io"), FLANNEL),
+    Means("quay_image_repo", "metallb_image_registry", when=METALLB),
     Means("github_image_repo", "kube_vip_image", "str", suffixed("/kube-vip/kube-vip"), _KUBE_VIP),
     Means("dl_k8s_io_url", "kubeadm_download_url", convert=suffixed("/release")),
     Means("storage_googleapis_url", "crio_download_url", convert=suffixed("/cri-o/artifacts")),
     *_downloads(),
-    Means("runc_version", "containerd_runc_version", when=_CONTAINERD),
+    Means("runc_version", "containerd_runc_version", when=CONTAINERD),
     Means(
         "containerd_registries",
         "containerd_registry_hosts",
         "dict",
         spray.older_registry_hosts(insecure=False),
-        _CONTAINERD,
+        CONTAINERD,
     ),
     Means(
         "containerd_insecure_registries",
         "containerd_registry_hosts",
         "dict",
         spray.older_registry_hosts(insecure=True),
-        _CONTAINERD,
+        CONTAINERD,
     ),
-    Means("containerd_registries_mirrors", "containerd_registry_hosts", _ENTRIES, spray.registry_hosts, _CONTAINERD),
+    Means("containerd_registries_mirrors", "containerd_registry_hosts", _ENTRIES, spray.registry_hosts, CONTAINERD),
     Means(
-        "containerd_registry_auth", "containerd_config", _ENTRIES, lambda value, _: kubeadm.logins(value), _CONTAINERD
+        "containerd_registry_auth", "containerd_config", _ENTRIES, lambda value, _: kubeadm.logins(value), CONTAINERD
     ),
-    Means("containerd_storage_dir", "containerd_config.root", when=_CONTAINERD),
+    Means("containerd_storage_dir", "containerd_config.root", when=CONTAINERD),
 ]
 
 _LOAD_BALANCERS = [
@@ -286,129 +273,32 @@ _LOAD_BALANCERS = [
         "metallb_pools",
         None,
         spray.metallb_pools,
-        _METALLB,
+        METALLB,
     ),
-    Means("metallb_config.layer3", "metallb_peers", None, spray.metallb_peers, _METALLB),
+    Means("metallb_config.layer3", "metallb_peers", None, spray.metallb_peers, METALLB),
     Means(
         "metallb_config.controller.tolerations metallb_config.speaker.tolerations",
         "metallb_tolerations",
         None,
         spray.metallb_tolerations,
-        _METALLB,
+        METALLB,
     ),
     Means(
         "metallb_ip_range metallb_pool_name metallb_protocol metallb_auto_assign metallb_avoid_buggy_ips",
         "metallb_pools",
         "raw",
         spray.older_metallb_pool,
-        _METALLB,
+        METALLB,
     ),
     Means(
         "metallb_version",
         "metallb_version",
         "str",
         at_least(OLDEST_METALLB, "MetalLB"),
-        _METALLB,
+        METALLB,
         generic=True,
         shape=r"^v?0\.(\d|1[0-3])\.",
         note="One that we no longer install is a warning.",
-    ),
-]
-
-_REFUSED = [
-    Refused("kube_network_plugin", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "cni", "none"), LACKS_CNI),
-    Refused("flannel_backend_type", "Our flannel uses VXLAN. " + OWN_CNI, ("vxlan",), _FLANNEL),
-    Refused("kube_network_plugin_multus cilium_deploy_additionally", ADD_ONS, (False,)),
-    Refused("kube_apiserver_port", "The API servers listen on 6443.", (6443,)),
-    Refused("kube_api_anonymous_auth", "kubeadm's probes and joins are anonymous.", (True,)),
-    Refused("kube_proxy_remove", "kube-proxy is always installed.", (False,)),
-    Refused(
-        "kube_encrypt_secret_data kubernetes_audit kubernetes_audit_webhook kube_token_auth kube_webhook_token_auth "
-        "kube_webhook_authorization kube_apiserver_use_authentication_config_file "
-        "kube_apiserver_use_authorization_config_file kube_apiserver_admission_control_config_file "
-        "kube_pod_security_use_default kube_external_ca_mode remove_anonymous_access",
-        BY_HAND,
-        (False,),
-    ),
-    Refused(
-        "cloud_provider kubelet_custom_flags apiserver_extra_volumes authorization_modes",
-        BY_HAND,
-        (["Node", "RBAC"],),
-        generic=True,
-    ),
-    Refused("kubeadm_patches", BY_HAND, when=_PATCHES),
-    Refused(
-        "kata_containers_enabled gvisor_enabled youki_enabled crun_enabled containerd_additional_runtimes",
-        "Install the runtime, and define it in containerd_config.",
-        (False,),
-        _CONTAINERD,
-        generic=True,
-    ),
-    Refused(
-        "kube_vip_enabled",
-        "Our kube-vip always holds the API's address. Set kube_vip_controlplane_enabled, or use metallb_pools.",
-        (False,),
-        Switch(
-            "`kube_vip_controlplane_enabled` is false",
-            lambda theirs: not theirs.get("kube_vip_controlplane_enabled", "bool"),
-        ),
-    ),
-    Refused("metallb_additional_address_pools", "Write the pools as metallb_pools.", when=_METALLB),
-]
-
-
-def _network_settings() -> Iterator[Ignored]:
-    for plugin in ("calico", "cilium", "flannel", "kube-ovn", "kube-router", "macvlan", "weave", "custom_cni"):
-        names = f"{plugin.replace('-', '_')}_*" + {
-            "calico": " typha_* nat_outgoing* peer_with_* global_as_num",
-            "macvlan": " enable_nat_default_gateway",
-        }.get(plugin, "")
-        yield Ignored(names, "The pod network's settings are not read.", when=equals("kube_network_plugin", plugin))
-
-
-_IGNORED = [
-    Ignored("access_ip", "Nodes reach each other at their node address.", when=_OTHER_ACCESS),
-    Ignored("etcd_member_name", "A member is named after its host."),
-    Ignored("loadbalancer_apiserver_localhost", "Nodes have no proxy of their own. Use slipway_api_vip.", (False,)),
-    Ignored(
-        "loadbalancer_apiserver_port loadbalancer_apiserver_*",
-        "Nodes have no proxy of their own.",
-        when=absent("loadbalancer_apiserver"),
-    ),
-    Ignored("auto_renew_certificates", "Run playbooks/renew_certs.yml from time to time.", (False,)),
-    Ignored("docker_*", "Docker is not installed.", when=equals("container_manager", "docker")),
-    *_network_settings(),
-    Ignored("metallb_*", NO_EFFECT, when=_METALLB),
-    Ignored("kube_vip_*", NO_EFFECT, when=on("kube_vip_enabled")),
-    Ignored("ntp_*", "Time synchronisation is left as it is.", when=on("ntp_enabled")),
-    Ignored("*_enabled enable_* deploy_* kubectl_localhost", ADD_ONS, (False,), generic=True),
-    Ignored(
-        "alb_* argocd_* cert_manager_* gateway_api_* ingress_* local_*_provisioner_* metrics_server_* multus_* "
-        "node_feature_discovery_* registry_* snapshot_* storage_classes *_csi_* azure_* cinder_* oci_* openstack_* "
-        "upcloud_* vsphere_*",
-        "They are the settings of add-ons that are not installed.",
-    ),
-    Ignored("drain_* upgrade_*", "See slipway_batch and slipway_drain_timeout."),
-    Ignored(
-        "*_download_url *_checksum *_version *_repo get_helm_url *_image_tag *_repo_* download_*",
-        "Those are not fetched, or come from where our own variables say.",
-    ),
-    Ignored(
-        "dns_mode ndots resolvconf_mode upstream_dns_servers searchdomains manual_dns_server dns_* skydns_* coredns_* "
-        "nodelocaldns_* nameservers disable_host_nameservers remove_default_searchdomains",
-        "DNS is kubeadm's CoreDNS, with the hosts' resolvers.",
-        (False, "coredns"),
-        generic=True,
-    ),
-    Ignored(
-        "kube_* kubelet_* kubeadm_* kubernetes_* k8s_* etcd_* containerd_* crio_* system_reserved* tls_* audit_* "
-        "*_extra_volumes scheduler_* cert_management certificates_* credentials_dir local_release_dir retry_stagger "
-        "default_kubelet_config_dir ignore_assert_errors ping_access_ip override_system_hostname preinstall_* "
-        "sysctl_* system_upgrade* no_proxy_exclude_workers unsafe_show_logs allow_unsupported_distribution_setup "
-        "volume_cross_zone_attachment external_* rh_subscription_* nvidia_* https_proxy_cert_file "
-        "kubeconfig_* auto_renew_* coreos_* rhel_* ubuntu_* skip_* cri_* gvisor_* kata_*",
-        NO_EFFECT,
-        generic=True,
     ),
 ]
 
@@ -433,5 +323,5 @@ DIALECT = Dialect(
         "kube_vip_bgp_peeras": 65000,
         "kube_vip_local_as": 65000,
     },
-    rows=[*_CLUSTER, *_SETTINGS, *_SOURCES, *_LOAD_BALANCERS, *_REFUSED, *_IGNORED],
+    rows=[*_CLUSTER, *_SETTINGS, *_SOURCES, *_LOAD_BALANCERS, *REFUSED, *IGNORED],
 )

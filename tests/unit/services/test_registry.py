@@ -64,6 +64,12 @@ def test_a_new_name_is_certified_served_trusted_and_kept_from_the_proxy():
     assert "images.example.com" in calls(plan, "containerd_service")["s1"][1].args["environment"]["no_proxy"].split(",")
 
 
+def test_one_hosts_toml_has_one_owner():
+    seen = {"s1": trusting("s1"), "n1": running()}
+    errors = decided(seen, containerd_registry_hosts={ADDRESS: {"skip_verify": True}}, **OPTIONS)[2]
+    assert errors.startswith(f"s1: Take {ADDRESS} out of containerd_registry_hosts.")
+
+
 def test_without_the_group_trust_is_withdrawn_outside_the_roll():
     _, plan, _ = decided({"s1": trusting("s1")})
     (step,) = plan.steps["services"]["s1"]
