@@ -17,6 +17,7 @@ from ._k3s import adoption
 from ._k3s import observe as k3s
 from ._kube import user_config
 from ._kubeadm import observe as kubeadm
+from ._kubeadm import their_settings
 from ._metallb import observe as metallb
 from ._nfs import server as nfs
 from ._node import observe as node
@@ -34,6 +35,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "k3s_inherited": adoption.observe,
     "fqdn": socket.getfqdn,
     "kubeadm": kubeadm.observe,
+    "kubeadm_settings": their_settings.observe_settings,
     "metallb": metallb.observe,
     "nfs": nfs.observe,
     "node": node.observe,

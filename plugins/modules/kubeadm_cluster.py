@@ -29,6 +29,10 @@ options:
     description: Keys of KubeProxyConfiguration.
     type: dict
     default: {}
+  published:
+    description: For a cluster that plain kubeadm made, the digest of each part of the settings that it already follows.
+    type: dict
+    default: {}
   remove_members:
     description: Addresses of etcd members whose data is gone.
     type: list
@@ -83,6 +87,7 @@ def main() -> None:
         "node_ip": {"required": True},
         "cluster_config": {"type": "dict"},
         "proxy_config": {"type": "dict", "default": {}},
+        "published": {"type": "dict", "default": {}},
         "remove_members": {"type": "list", "elements": "str", "default": []},
         "etcd_endpoints": {"type": "list", "elements": "str", "default": []},
         "invite": {"type": "list", "elements": "str", "choices": ["server", "agent"], "default": []},

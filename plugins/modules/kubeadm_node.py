@@ -84,6 +84,14 @@ options:
     description: For a founder, keys of KubeProxyConfiguration.
     type: dict
     default: {}
+  their_unit:
+    description: Whether the kubelet has a unit that is not ours. That stays, and a drop-in makes it start our kubelet.
+    type: bool
+    default: false
+  inherited:
+    description: For a server, the settings that its cluster had before it was adopted. They are kept for later runs.
+    type: dict
+    default: {}
   keep_names:
     description: Names that must stay in the API's certificate, because nodes still use them.
     type: list
@@ -146,6 +154,8 @@ def main() -> None:
         },
         "cluster_config": {"type": "dict", "default": {}},
         "proxy_config": {"type": "dict", "default": {}},
+        "their_unit": {"type": "bool", "default": False},
+        "inherited": {"type": "dict", "default": {}},
         "keep_names": words,
         "ignore_preflight_errors": words,
         "wait_for_ready": {"type": "bool", "default": True},

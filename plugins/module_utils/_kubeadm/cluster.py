@@ -10,16 +10,11 @@ from .._etcd.upkeep import remove_members
 from .._host.files import read_text
 from .._host.job import Job
 from .._kube.api import Api, Ref, get, persist
-from . import external_etcd, layout, observe, program, wanted
+from . import external_etcd, layout, observe, program, their_settings, wanted
 from .wanted import Identity, Params
 
 _CLUSTER_INFO = Ref("v1", "ConfigMap", "cluster-info", "kube-public")
-_KUBE_PROXY = Ref("apps/v1", "DaemonSet", "kube-proxy", "kube-system")
-# The setting that turns each off, and what then has to go.
-_ADDONS = {
-    "kube-proxy": ("proxy.disabled", _KUBE_PROXY),
-    "coredns": ("dns.disabled", Ref("apps/v1", "Deployment", "coredns", "kube-system")),
-}
+_KUBE_PROXY = layout.ADDONS["kube-proxy"][1]
 
 
 def _as_admin(params: Params, *args: str, config: Sequence[wanted.Document] = ()) -> str:
@@ -51,8 +46,8 @@ def _publish_part(part: str, params: Params, api: Api) -> None:
         current = (get(api, _CLUSTER_INFO) or {})["data"]["kubeconfig"]
         server = f"server: https://{params['cluster_config']['controlPlaneEndpoint']}"
         api.patch(_CLUSTER_INFO, {"data": {"kubeconfig": re.sub(r"server: \S+", server, current)}})
-    elif layout.dig(params["cluster_config"], _ADDONS[part][0]):
-        api.delete(_ADDONS[part][1])
+    elif layout.dig(params["cluster_config"], layout.ADDONS[part][0]):
+        api.delete(layout.ADDONS[part][1])
     else:
         _as_admin(params, "init", "phase", "addon", part, config=config)
         if part == "kube-proxy" and get(api, _KUBE_PROXY):
@@ -66,7 +61,8 @@ def _publish(params: Params, job: Job) -> None:
     for part, digest in wanted.digests(
         cluster_config=params["cluster_config"], proxy_config=params["proxy_config"]
     ).items():
-        if applied.get(f"{layout.APPLIED_PREFIX}{part}") != digest and job.change(f"publish the {part} settings"):
+        current = applied.get(f"{layout.APPLIED_PREFIX}{part}", params["published"].get(part))
+        if current != digest and job.change(f"publish the {part} settings"):
             _publish_part(part, params, api)
             note_applied(api, {part: digest})
 
@@ -88,7 +84,7 @@ def _invite(params: Params, job: Job) -> None:
     if "server" in params["invite"]:
         config = [
             wanted.init_document(Identity(params["node_name"], params["node_ip"], observe.cri_socket())),
-            observe.cluster_config(),
+            observe.cluster_config() or their_settings.stored(observe.local_api(params["node_ip"])),
         ]
         uploaded = _as_admin(params, "init", "phase", "upload-certs", "--upload-certs", config=config)
         secrets["certificate_key"] = uploaded.split()[-1]

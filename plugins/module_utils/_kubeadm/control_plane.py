@@ -38,21 +38,29 @@ def _with_etcd_membership(params: Params) -> wanted.Document:
     return wanted.cluster_document(deep_merge(params["cluster_config"], {"etcd": {"local": {"extraArgs": arguments}}}))
 
 
-def _manifests(params: Params) -> list[File]:
-    is_stacked = not layout.dig(params["cluster_config"], "etcd.external")
-    settings = _with_etcd_membership(params) if is_stacked else wanted.cluster_document(params["cluster_config"])
-    config = [wanted.init_document(Identity.of(params)), settings]
-    edits = []
+def generated(node: Identity, settings: wanted.Document) -> dict[str, str]:
+    """The manifests that kubeadm would write, by path."""
+    is_stacked = not layout.dig(settings, "etcd.external")
+    config = [wanted.init_document(node), settings]
+    manifests = {}
     for phase in (("control-plane", "all"), *([("etcd", "local")] if is_stacked else [])):
         with program.scratch() as directory:
             env = {"KUBEADM_INIT_DRYRUN_DIR": str(directory)}
             program.kubeadm("init", "phase", *phase, "--dry-run", config=config, env=env)
             for made in sorted(directory.rglob("*.yaml")):
-                path, content = f"{layout.MANIFESTS}/{made.name}", made.read_text(encoding="utf-8")
-                # Versions of kubeadm differ in the order of flags, which is no reason to restart.
-                if sorted(content.splitlines()) != sorted((read_text(path) or "").splitlines()):
-                    edits.append(_edit(path, content))
-    return edits
+                manifests[f"{layout.MANIFESTS}/{made.name}"] = made.read_text(encoding="utf-8")
+    return manifests
+
+
+def _manifests(params: Params) -> list[File]:
+    is_stacked = not layout.dig(params["cluster_config"], "etcd.external")
+    settings = _with_etcd_membership(params) if is_stacked else wanted.cluster_document(params["cluster_config"])
+    # Versions of kubeadm differ in the order of flags, which is no reason to restart.
+    return [
+        _edit(path, content)
+        for path, content in generated(Identity.of(params), settings).items()
+        if sorted(content.splitlines()) != sorted((read_text(path) or "").splitlines())
+    ]
 
 
 def _canonical(name: str) -> str:
@@ -61,7 +69,7 @@ def _canonical(name: str) -> str:
     return name.lower()
 
 
-def _served_names(node_ip: str) -> set[str] | None:
+def served_names(node_ip: str) -> set[str] | None:
     context = net.tls(ca=layout.CA)
     context.check_hostname = False
     with suppress(OSError), socket.create_connection((node_ip, layout.API_PORT), 3) as plain:
@@ -80,7 +88,7 @@ def _certificate(params: Params) -> list[File]:
     before, names = _names_asked_for(observe.cluster_config()), _names_asked_for(params["cluster_config"])
     # An endpoint that is being left stays in the certificate while nodes still use it.
     names |= set(map(_canonical, params["keep_names"]))
-    served = _served_names(params["node_ips"][0]) or before
+    served = served_names(params["node_ips"][0]) or before
     if names <= served and before <= names:
         return []
     with program.scratch() as directory:

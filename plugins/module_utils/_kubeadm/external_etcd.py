@@ -1,4 +1,4 @@
-"""How a control plane reaches an etcd that is not its own. kubectl reads and edits the YAML, with no API."""
+"""How a control plane reaches an etcd that is not its own."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any
 
 from .._etcd import credentials
 from .._etcd.layout import API_SERVER
-from .._host.commands import run
 from .._host.files import read_text
 from . import layout
+from .documents import parsed, patched
 
 _FLAG = "--etcd-servers="
 
@@ -38,33 +38,24 @@ def observe() -> dict[str, Any] | None:
     return {"endpoints": endpoints(), **credentials.observe(API_SERVER, "apiserver-etcd-client")} if is_used() else None
 
 
-def _patched(document: str, operations: Sequence[dict[str, Any]], output: str) -> str:
-    options = ["--local", "--filename=-", "--type=json", f"--patch={json.dumps(operations)}", f"--output={output}"]
-    return run([layout.KUBECTL, "patch", *options], stdin=document).stdout
-
-
-def _parsed(document: str) -> dict[str, Any]:
-    return dict(json.loads(_patched(document, [], "json")))
-
-
 def manifest_with(manifest: str, wanted: Sequence[str]) -> str:
     operations = [
         {"op": "replace", "path": f"/spec/containers/{number}/{key}/{index}", "value": _FLAG + ",".join(wanted)}
-        for number, container in enumerate(_parsed(manifest)["spec"]["containers"])
+        for number, container in enumerate(parsed(manifest)["spec"]["containers"])
         for key in ("command", "args")
         for index, word in enumerate(container.get(key, []))
         if word.startswith(_FLAG)
     ]
-    return _patched(manifest, operations, "yaml")
+    return patched(manifest, operations)
 
 
 def endpoints_in(cluster_configuration: str) -> list[str]:
-    return sorted(layout.dig(_parsed(cluster_configuration), "etcd.external.endpoints") or [])
+    return sorted(layout.dig(parsed(cluster_configuration), "etcd.external.endpoints") or [])
 
 
 def configuration_with(cluster_configuration: str, wanted: Sequence[str]) -> str:
     """From 1.35 on, kubeadm stores a second list, for its own health checks."""
-    external = layout.dig(_parsed(cluster_configuration), "etcd.external") or {}
+    external = layout.dig(parsed(cluster_configuration), "etcd.external") or {}
     keys = ["endpoints", *(["httpEndpoints"] if "httpEndpoints" in external else [])]
     operations = [{"op": "add", "path": f"/etcd/external/{key}", "value": list(wanted)} for key in keys]
-    return _patched(cluster_configuration, operations, "yaml")
+    return patched(cluster_configuration, operations)

@@ -7,12 +7,17 @@ from typing import Any
 
 from .._host.net import url_host
 from .._host.systemd import UNIT_DIR
+from .._kube.api import Ref
 
 API_PORT = 6443
 
 KUBEADM = "/usr/local/bin/kubeadm"
 KUBELET = "/usr/local/bin/kubelet"
 KUBECTL = "/usr/local/bin/kubectl"
+# Ours; or, on a node that is not adopted yet, its package's.
+_OURS_FIRST = ("env", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+ANY_KUBEADM = (*_OURS_FIRST, "kubeadm")
+ANY_KUBECTL = (*_OURS_FIRST, "kubectl")
 CNI_BIN = "/opt/cni/bin"
 CNI_CONFIG = "/etc/cni/net.d"
 
@@ -25,8 +30,18 @@ KUBELET_CONF = f"{KUBERNETES}/kubelet.conf"
 
 KUBELET_UNIT = "kubelet.service"
 KUBELET_UNIT_FILE = f"{UNIT_DIR}/{KUBELET_UNIT}"
+# Beside a unit that is not ours, after its own drop-ins.
+KUBELET_UNIT_DROP_IN = f"{KUBELET_UNIT_FILE}.d/zz-slipway.conf"
+KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 KUBELET_DROP_IN = f"{KUBERNETES}/kubelet.conf.d/50-slipway.conf"
 CLUSTER_CONFIG = f"{KUBERNETES}/slipway-cluster.json"
+INHERITED = f"{KUBERNETES}/slipway-inherited.json"
+
+# The setting that turns each off, and what then has to go.
+ADDONS = {
+    "kube-proxy": ("proxy.disabled", Ref("apps/v1", "DaemonSet", "kube-proxy", "kube-system")),
+    "coredns": ("dns.disabled", Ref("apps/v1", "Deployment", "coredns", "kube-system")),
+}
 
 # On the kubeadm-config ConfigMap: a digest of each part of the settings, as last published to the cluster.
 APPLIED_PREFIX = "slipway.k8s/applied-"
@@ -50,7 +65,7 @@ def local_url(node_ip: str) -> str:
 
 def local_kubectl(node_ip: str) -> list[str]:
     """A server asks its own API: the shared endpoint may be down, or not there yet."""
-    return [KUBECTL, f"--server={local_url(node_ip)}"]
+    return [*ANY_KUBECTL, f"--server={local_url(node_ip)}"]
 
 
 def dig(config: Any, path: str) -> Any:

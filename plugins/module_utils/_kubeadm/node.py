@@ -7,12 +7,13 @@ from pathlib import Path
 
 from .._host import systemd
 from .._host.converge import converge, is_activated, survey
+from .._host.errors import SlipwayError
 from .._host.job import Job
 from .._host.waits import wait_for
 from .._host.wanted import differences
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import probe_node
-from . import control_plane, layout, lifecycle, observe, program, wanted
+from . import control_plane, layout, lifecycle, observe, program, their_kubelet, wanted
 from .wanted import Identity, Params
 
 
@@ -39,11 +40,21 @@ def _node_shortfall(params: Params, since: float) -> str | None:
     )
 
 
+def _require_runtime(params: Params) -> None:
+    """kubeadm would only warn, and then wait minutes for the kubelet."""
+    socket = Identity.of(params).cri_socket.removeprefix("unix://")
+    if not Path(socket).exists():
+        raise SlipwayError(
+            f"No container runtime listens at {socket}.", remedy="Start the host's own, or unset containerd_install."
+        )
+
+
 def _first_start(params: Params, job: Job) -> None:
     """The kubelet's files go in without a start, which is kubeadm's to make."""
     converge(replace(wanted.kubelet(params), unit=None), job)
     action = observe.intent() or ("found" if params["found"] else "join")
     if job.change(f"kubeadm {'init' if action == 'found' else 'join'} as {params['node_name']}"):
+        _require_runtime(params)
         systemd.enable(layout.KUBELET_UNIT)
         (lifecycle.found if action == "found" else lifecycle.join)(params, job)
 
@@ -69,13 +80,17 @@ def _converge_control_plane(params: Params, job: Job, *, has_tools: bool) -> Non
 def bring_up(params: Params, job: Job) -> None:
     memo, is_server, node_ip = job.clock.memo, params["role"] == "server", params["node_ips"][0]
     is_new = not Path(layout.CA).exists() or observe.intent() in ("found", "join")
-    has_tools = not (job.check_mode and differences(wanted.tools(params), survey(wanted.tools(params))))
+    # A control plane that plain kubeadm made has the tools of the version that it runs.
+    has_tools = not (job.check_mode and differences(wanted.tools(params), survey(wanted.tools(params)))) or (
+        params["their_unit"] and observe.control_plane_version() == params["version"]
+    )
     converge(wanted.tools(params), job)
     converge(wanted.cni_plugins(params), job)
     if "old version" not in memo:
         if has_tools:
             _validate(params)
-        memo["old version"] = survey(wanted.kubelet(params)).installed_version(layout.KUBELET) or params["version"]
+        installed = survey(wanted.kubelet(params)).installed_version(layout.KUBELET)
+        memo["old version"] = installed or (params["their_unit"] and their_kubelet.version()) or params["version"]
         memo["api answers"] = is_new or not is_server or observe.api_shortfall(node_ip) is None
 
     if is_new:

@@ -18,7 +18,7 @@ from .._host.files import read_text
 from .._kube.api import Ref, get
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import certificates, external_etcd, layout
+from . import certificates, external_etcd, layout, their_kubelet
 
 KUBEADM_CONFIG = Ref("v1", "ConfigMap", "kubeadm-config", "kube-system")
 
@@ -38,7 +38,12 @@ def server_of(kubeconfig: str) -> str:
 
 
 def cri_socket() -> str:
-    return _find(r'^containerRuntimeEndpoint: "(.*)"', layout.KUBELET_DROP_IN)
+    ours = _find(r'^containerRuntimeEndpoint: "(.*)"', layout.KUBELET_DROP_IN)
+    return ours or (their_kubelet.cri_socket() if Path(layout.KUBELET_CONF).exists() else "")
+
+
+def advertised_address() -> str:
+    return _find(r"--advertise-address=([\w.:]+)", f"{layout.MANIFESTS}/kube-apiserver.yaml")
 
 
 def control_plane_version() -> str:
@@ -96,12 +101,12 @@ def _observe_server(node_ip: str) -> dict[str, Any]:
     return seen
 
 
-def _overrides() -> list[str]:
-    """Drop-ins that replace our unit's command, as the one of kubeadm's package does."""
+def _overrides(*, after: str) -> list[str]:
+    """Drop-ins that replace our command, as the one of kubeadm's package does. systemd reads them by name."""
     drop_ins = (
         path for root in ("/etc", "/usr/lib") for path in Path(root).glob("systemd/system/kubelet.service.d/*.conf")
     )
-    return [str(path) for path in drop_ins if _find("^(ExecStart)=", str(path))]
+    return [str(path) for path in drop_ins if path.name > after and _find("^(ExecStart)=", str(path))]
 
 
 def observe(*, server: bool = True) -> dict[str, Any]:
@@ -111,7 +116,8 @@ def observe(*, server: bool = True) -> dict[str, Any]:
     has_data = server and data.exists() and not runs_external_etcd()
     identity = hashlib.sha256(ca.encode()).hexdigest() if ca else "lost its CA" if has_data else ""
     is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
-    unit = layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
+    their_unit = bool(identity) and their_kubelet.has_unit()
+    unit = layout.KUBELET_UNIT_DROP_IN if their_unit else layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
     seen: dict[str, Any] = {
         "cluster": identity,
         "role": "" if not identity else "server" if is_server else "agent",
@@ -120,8 +126,15 @@ def observe(*, server: bool = True) -> dict[str, Any]:
         "node_ips": list(filter(None, _find(r"--node-ip=(\S+)", unit).split(","))),
         "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
         "runtime": cri_socket() or None,
-        "overrides": _overrides(),
+        "their_unit": their_unit,
+        "overrides": _overrides(after=Path(unit).name if their_unit else ""),
         "external_etcd": external_etcd.observe() if server else None,
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }
+    if their_unit and not their_kubelet.is_adopted():
+        kubelet = seen["their_kubelet"] = their_kubelet.observe()
+        seen.update({key: kubelet[key] for key in ("node_name", "node_ips", "version")})
+        if is_server and (address := advertised_address()):
+            other_family = [each for each in kubelet["node_ips"] if (":" in each) != (":" in address)]
+            seen["node_ips"] = [address, *other_family]
     return {**seen, **_observe_server(seen["node_ips"][0])} if is_server and seen["node_ips"] else seen

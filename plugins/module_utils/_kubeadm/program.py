@@ -36,7 +36,7 @@ def kubeadm(
     with scratch() as directory:
         (directory / "config.yaml").write_text(to_yaml(*config), encoding="utf-8")
         option = [f"--config={directory}/config.yaml"] if config else []
-        return run([layout.KUBEADM, *args, *option], env={**NO_PROXY, **(env or {})})
+        return run([*layout.ANY_KUBEADM, *args, *option], env={**NO_PROXY, **(env or {})})
 
 
 def validate(config: Sequence[Document]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._host.formats import deep_merge, to_unit_command, to_yaml
+from .._host.state import FORMAT
 from .._host.wanted import HEADER, File, Program, Service
 from .._kube.marks import parse_taint
 from . import layout
@@ -15,7 +16,15 @@ from . import layout
 Params = Mapping[str, Any]
 Document = dict[str, Any]
 
-_API_VERSION = "kubeadm.k8s.io/v1beta4"
+API_VERSION = "kubeadm.k8s.io/v1beta4"
+KUBELET_PATHS = {
+    "bootstrap-kubeconfig": f"{layout.KUBERNETES}/bootstrap-kubelet.conf",
+    "kubeconfig": layout.KUBELET_CONF,
+    "config": layout.KUBELET_CONFIG,
+    "config-dir": layout.KUBELET_DROP_IN.rpartition("/")[0],
+}
+# The flags that kubeadm and the administrator give a packaged kubelet.
+KUBELET_VARIABLES = ("KUBELET_KUBEADM_ARGS", "KUBELET_EXTRA_ARGS")
 _CNI_PLUGINS = (
     *("bandwidth", "bridge", "dhcp", "firewall", "host-device", "host-local", "ipvlan", "loopback", "macvlan"),
     *("portmap", "ptp", "sbr", "static", "tuning", "vlan", "vrf"),
@@ -50,10 +59,7 @@ def kubelet(params: Params) -> Service:
     command = to_unit_command(
         [
             layout.KUBELET,
-            f"--bootstrap-kubeconfig={layout.KUBERNETES}/bootstrap-kubelet.conf",
-            f"--kubeconfig={layout.KUBELET_CONF}",
-            "--config=/var/lib/kubelet/config.yaml",
-            f"--config-dir={layout.KUBELET_DROP_IN.rpartition('/')[0]}",
+            *(f"--{flag}={path}" for flag, path in KUBELET_PATHS.items()),
             f"--hostname-override={params['node_name']}",
             f"--node-ip={','.join(params['node_ips'])}",
         ]
@@ -75,10 +81,13 @@ RestartSec=3
 [Install]
 WantedBy=multi-user.target
 """
+    drop_in = f"{HEADER}[Service]\nExecStart=\nExecStart={command} ${' $'.join(KUBELET_VARIABLES)}\n"
     items = (
         Program(layout.KUBELET, release("kubelet", params), "kubelet"),
         File(layout.KUBELET_DROP_IN, HEADER + to_yaml(kubelet_document(params)), 0o600),
-        File(layout.KUBELET_UNIT_FILE, unit),
+        File(layout.KUBELET_UNIT_DROP_IN, drop_in)
+        if params.get("their_unit")
+        else File(layout.KUBELET_UNIT_FILE, unit),
     )
     return Service("kubelet", items, layout.KUBELET_UNIT)
 
@@ -92,7 +101,9 @@ def _settings_alone(cluster_config: Params) -> Params:
 def control_plane(params: Params) -> Service:
     """JSON, because nodes have no YAML parser. The manifests follow from it."""
     text = json.dumps(cluster_document(_settings_alone(params["cluster_config"])), indent=2, sort_keys=True)
-    return Service("control-plane", (File(layout.CLUSTER_CONFIG, f"{text}\n", 0o600),))
+    record = json.dumps({"format": FORMAT, **params.get("inherited", {})}, indent=2, sort_keys=True)
+    inherited = [File(layout.INHERITED, f"{record}\n", 0o600, restarts=False)] if params.get("inherited") else []
+    return Service("control-plane", (*inherited, File(layout.CLUSTER_CONFIG, f"{text}\n", 0o600)))
 
 
 def services(params: Params) -> list[Service]:
@@ -101,7 +112,7 @@ def services(params: Params) -> list[Service]:
 
 
 def cluster_document(cluster_config: Params) -> Document:
-    return {**cluster_config, "apiVersion": _API_VERSION, "kind": "ClusterConfiguration"}
+    return {**cluster_config, "apiVersion": API_VERSION, "kind": "ClusterConfiguration"}
 
 
 def proxy_document(proxy_config: Params) -> Document:
@@ -121,7 +132,7 @@ class Identity(NamedTuple):
 
 def init_document(node: Identity, *, taints: list[str] | None = None) -> Document:
     return {
-        "apiVersion": _API_VERSION,
+        "apiVersion": API_VERSION,
         "kind": "InitConfiguration",
         "localAPIEndpoint": {"advertiseAddress": node.address, "bindPort": layout.API_PORT},
         "nodeRegistration": {
@@ -138,7 +149,7 @@ def join_document(params: Params) -> Document:
     init, join = init_document(Identity.of(params), taints=params["taints"]), params["join"]
     token = {"apiServerEndpoint": params["endpoint"], "token": join["token"], "caCertHashes": [join["ca_hash"]]}
     document = {
-        "apiVersion": _API_VERSION,
+        "apiVersion": API_VERSION,
         "kind": "JoinConfiguration",
         "nodeRegistration": init["nodeRegistration"],
         "discovery": {"bootstrapToken": token},

@@ -12,6 +12,7 @@ from .._problems import Problems
 from .._proxy import proxy_environment
 from .._spec import Cluster, Host, Version
 from .._versions import parse_version
+from .kubeadm.inherited import has_their_unit
 
 DEFAULT_VERSIONS = {"containerd_version": "1.7.29", "containerd_runc_version": "1.3.3"}
 _PROGRAMS = {"containerd_version": wanted.CONTAINERD, "containerd_runc_version": wanted.RUNC}
@@ -19,6 +20,11 @@ _PROGRAMS = {"containerd_version": wanted.CONTAINERD, "containerd_runc_version":
 
 def _applies(host: Host) -> bool:
     return bool(host.vars.get("kubeadm_runtime", "containerd") == "containerd" and host.vars["containerd_install"])
+
+
+def _came_with_the_node(host: Host) -> bool:
+    """On a node that plain kubeadm made, pods run on it, and so it stays as it is."""
+    return has_their_unit(host) and "containerd" not in host.seen["services"]
 
 
 def _version(host: Host, variable: str) -> str:
@@ -69,6 +75,8 @@ class Containerd(Component):
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         for host in filter(_applies, cluster.hosts.values()):
+            if _came_with_the_node(host):
+                continue
             if host.intent and host.seen["containerd"]["unit_exists"] and "containerd" not in host.seen["services"]:
                 problems.error(
                     "has a containerd that is not ours, perhaps Docker's. Remove it; or turn on its CRI plugin and "
@@ -77,7 +85,7 @@ class Containerd(Component):
                 )
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
-        if not _applies(host):
+        if not _applies(host) or _came_with_the_node(host):
             return []
         version, runc, arch = (
             _version(host, "containerd_version"),

@@ -47,6 +47,13 @@ argument_specs:
         description: Keys of KubeProxyConfiguration.
         type: dict
         default: {}
+      kubeadm_discard:
+        description:
+          - Settings of a cluster that plain kubeadm made which are not to be kept, by the names that a refusal gives,
+            as in C(apiServer.extraArgs.event-ttl), C(kube-proxy.mode) or C(kubelet.max-pods).
+        type: list
+        elements: str
+        default: []
       kubeadm_ignore_preflight_errors:
         description: Checks of kubeadm's own that may fail.
         type: list

@@ -32,7 +32,8 @@ spec:
 @pytest.fixture
 def manifest(tmp_path, monkeypatch):
     monkeypatch.setattr(state, "ROOT", tmp_path / "state")
-    for name, value in {"KUBECTL": program("kubectl"), "MANIFESTS": tmp_path, "CLUSTER_CONFIG": tmp_path / "c"}.items():
+    monkeypatch.setattr(layout, "ANY_KUBECTL", [str(program("kubectl"))])
+    for name, value in {"MANIFESTS": tmp_path, "CLUSTER_CONFIG": tmp_path / "c"}.items():
         monkeypatch.setattr(layout, name, str(value))
     converge(
         Service("control-plane", (File(layout.CLUSTER_CONFIG, '{"etcd": {"external": {"caFile": "/a"}}}'),)), Job()

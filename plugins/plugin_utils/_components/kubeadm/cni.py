@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Iterable
 
 from ....module_utils._kube.api import Object
 from ..._spec import Cluster
@@ -13,6 +14,15 @@ CONFLISTS = {"flannel": "10-slipway-flannel.conflist", "bridge": "10-slipway-bri
 
 _FLANNEL = "slipway-flannel"
 _FLANNEL_PLUGIN_TAG = "v1.8.0-flannel1"
+
+
+def files_on_members(cluster: Cluster) -> set[str]:
+    return {name for host in cluster.hosts.values() if host.member.joined for name in host.seen["kubeadm"]["networks"]}
+
+
+def foreign_conflists(files: Iterable[str]) -> list[str]:
+    """Podman and CRI-O ship a conflist of their own, which is no pod network."""
+    return sorted(name for name in files if ".conf" in name and not any(own in name for own in ("podman", "crio")))
 
 
 def _grant(name: str, subject: Object, rules: dict[str, list[str]]) -> list[Object]:

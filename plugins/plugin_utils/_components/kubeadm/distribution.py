@@ -15,28 +15,33 @@ from ..._problems import Problems
 from ..._spec import Cluster, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, parse_version, running_version
 from ..addons import marks_a_cni
-from . import cni, settings, steps
+from . import adoption, cni, inherited, settings, steps
 
 DEFAULT_VERSION = Version(1, 34, 3)
 # The first with the v1beta4 configuration.
 _OLDEST_VERSION = Version(1, 31, 0)
 _CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
-_VARIABLE_OF = {
-    "networking.podSubnet": "kubeadm_pod_cidr",
-    "networking.serviceSubnet": "kubeadm_service_cidr",
-    "networking.dnsDomain": "kubeadm_dns_domain",
-}
 
 
 def _refuse_second_network(cluster: Cluster, network: str, problems: Problems) -> None:
-    """Podman and CRI-O ship a conflist of their own, which is no pod network."""
-    found = {name for host in cluster.hosts.values() if host.member.joined for name in host.seen["kubeadm"]["networks"]}
-    theirs = sorted(name for name in found if ".conf" in name and not any(own in name for own in ("podman", "crio")))
+    found = cni.files_on_members(cluster)
+    theirs = cni.foreign_conflists(found)
     if network != "none" and theirs and found.isdisjoint(cni.CONFLISTS.values()):
         problems.error(
             f"The cluster already has a pod network ({theirs[0]}), and {network} would be a second. "
             "Set kubeadm_cni: none."
         )
+
+
+def _refuse_fixed_changes(config: dict[str, Any], host: Host, problems: Problems) -> None:
+    theirs = inherited.shown_by(host).get("settings", {}).get("cluster")
+    fixed = {key: layout.dig(theirs, key) for key in layout.FIXED_KEYS} if theirs else host.seen["kubeadm"].get("fixed")
+    for key, value in (fixed or {}).items():
+        if (layout.dig(config, key) or None) != (value or None):
+            problems.error(
+                f"{inherited.VARIABLE_OF.get(key, f'kubeadm_cluster_config.{key}')} is {value or 'unset'} in this "
+                "cluster, and kubeadm cannot change it. Set it back, or build a new cluster."
+            )
 
 
 def _refuse_unfit_kubelet(cluster: Cluster, host: Host, problems: Problems) -> None:
@@ -47,6 +52,11 @@ def _refuse_unfit_kubelet(cluster: Cluster, host: Host, problems: Problems) -> N
         problems.error(
             f"has cgroup v1, on which the kubelet of {cluster.version} does not start. Boot it with v2.", host.name
         )
+
+
+def _marks_as_server(host: Host) -> bool:
+    """An adopted control plane keeps the taint and the label that it has, unless it is listed as a worker."""
+    return host.is_server and (host.worker or not inherited.has_their_unit(host))
 
 
 class Kubeadm(Distribution):
@@ -61,17 +71,21 @@ class Kubeadm(Distribution):
         "kubeadm_image_repository",
         "kubeadm_cluster_config",
         "kubeadm_proxy_config",
+        "kubeadm_discard",
         "kubeadm_flannel_version",
         "kubeadm_flannel_repository",
     )
 
     def describe(self, cluster: Cluster, problems: Problems) -> None:
+        inherited.fill_in(cluster)
         given = parse_version("kubeadm_version", cluster.vars["kubeadm_version"], problems)
         cluster.version = given or running_version(cluster) or DEFAULT_VERSION
         cluster.pod_ranges = parse_ranges("kubeadm_pod_cidr", cluster.vars["kubeadm_pod_cidr"], problems)
         cluster.service_ranges = parse_ranges("kubeadm_service_cidr", cluster.vars["kubeadm_service_cidr"], problems)
         cluster.domain = cluster.vars["kubeadm_dns_domain"].lower().rstrip(".")
         cluster.has_cni = settings.cni_of(cluster) != "none" or marks_a_cni(cluster)
+        if inherited.of(cluster) and not cluster.has_cni:
+            cluster.has_cni = inherited.has_their_network(cluster)
         pause = "3.10" if cluster.version.minor < 34 else "3.10.1"
         cluster.pause_image = f"{cluster.vars['kubeadm_image_repository'].rstrip('/')}/pause:{pause}"
 
@@ -88,14 +102,14 @@ class Kubeadm(Distribution):
         if not any(host.worker for host in cluster.hosts.values()):
             problems.warn("No node takes workloads. Add workers, or list the control planes in kube_node too.")
         for pods in cluster.pod_ranges:
-            sized = "node-cidr-mask-size" in str(cluster.vars["kubeadm_cluster_config"])
+            sized = "node-cidr-mask-size" in str([cluster.vars["kubeadm_cluster_config"], inherited.of(cluster)])
             if pods.version == 4 and not sized and pods.num_addresses // 256 < len(cluster.hosts):
                 problems.error(f"kubeadm_pod_cidr {pods} lacks a /24 for each of {len(cluster.hosts)} nodes. Widen it.")
         for host in cluster.hosts.values():
             parse_version("kubeadm_cni_plugins_version", host.vars["kubeadm_cni_plugins_version"], problems, host.name)
 
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
-        return {"kubeadm": {"server": host.is_server}}
+        return {"kubeadm": {"server": host.is_server}, **({"kubeadm_settings": {}} if host.is_server else {})}
 
     def membership(self, host: Host) -> Membership:
         seen = host.seen["kubeadm"]
@@ -141,6 +155,7 @@ class Kubeadm(Distribution):
         check_version_change(cluster, "kubeadm_version", problems)
         config, network = settings.cluster_config(cluster), settings.cni_of(cluster)
         _refuse_second_network(cluster, network, problems)
+        adoption.refuse(cluster, problems)
         is_down = cluster.lead and cluster.lead.member.joined and not cluster.lead.member.serving
         if is_down and running_version(cluster) not in (None, cluster.version):
             problems.error(
@@ -157,25 +172,21 @@ class Kubeadm(Distribution):
             if not host.member.cluster:
                 continue
             seen = host.seen["kubeadm"]
-            if "kubelet" not in host.seen["services"]:
+            if "kubelet" not in host.seen["services"] and not inherited.has_their_unit(host):
                 problems.error(
-                    "was set up by another tool, and adopting such a node is not supported yet. Reset it with that "
-                    "tool, or take it out of the inventory.",
+                    "was set up by another tool, and has no kubelet.service to adopt. Reset it with that tool, or "
+                    "take it out of the inventory.",
                     host.name,
                 )
                 continue
-            for key, value in seen.get("fixed", {}).items():
-                if layout.dig(config, key) != value:
-                    problems.error(
-                        f"{_VARIABLE_OF.get(key, f'kubeadm_cluster_config.{key}')} is {value or 'unset'} in this "
-                        "cluster, and kubeadm cannot change it. Set it back, or build a new cluster."
-                    )
+            _refuse_fixed_changes(config, host, problems)
             for name, conflist in cni.CONFLISTS.items():
                 if conflist in seen["networks"] and name != network:
                     problems.error(
                         f"kubeadm_cni is {name} in this cluster, and cannot change under running pods. Set it back."
                     )
-            if seen["runtime"] not in (None, settings.kubelet_config(host)["containerRuntimeEndpoint"]):
+            wanted_socket = settings.kubelet_config(host)["containerRuntimeEndpoint"]
+            if seen["runtime"] not in (None, wanted_socket) and "their_kubelet" not in seen:
                 problems.error("kubeadm_runtime cannot change on a member. Set it back, or reset the host.", host.name)
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
@@ -210,9 +221,9 @@ class Kubeadm(Distribution):
         return config
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
-        if not host.is_server:
+        if not _marks_as_server(host):
             return {}
         return {"node.kubernetes.io/exclude-from-external-load-balancers": None if host.worker else ""}
 
     def taints(self, cluster: Cluster, host: Host) -> list[str]:
-        return [_CONTROL_PLANE_TAINT + "-" * host.worker] if host.is_server else []
+        return [_CONTROL_PLANE_TAINT + "-" * host.worker] if _marks_as_server(host) else []

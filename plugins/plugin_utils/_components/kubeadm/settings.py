@@ -14,6 +14,7 @@ from ..._addresses import created_address
 from ..._problems import Problems
 from ..._spec import Cluster, Host
 from ..addons import marks_a_cni
+from . import inherited
 
 # By the value of kubeadm_runtime: its socket and its unit.
 RUNTIMES = {
@@ -94,16 +95,22 @@ def _as_v1beta4(config: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def given_config(cluster: Cluster) -> dict[str, Any]:
+    return _as_v1beta4(cluster.vars["kubeadm_cluster_config"])
+
+
 def _controller_arguments(cluster: Cluster) -> list[Any]:
-    given = dig(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), "controllerManager.extraArgs")
+    given = dig(given_config(cluster), "controllerManager.extraArgs")
     arguments = given if isinstance(given, list) else []
     ours = _argument("flex-volume-plugin-dir", _VOLUME_PLUGINS)
     return arguments if any(each["name"] == ours["name"] for each in arguments) else [ours, *arguments]
 
 
 def cluster_config(cluster: Cluster) -> dict[str, Any]:
+    before = inherited.of(cluster).get("cluster", {})
     ours = {
-        "controllerManager": {"extraArgs": _controller_arguments(cluster)},
+        # An adopted cluster keeps the directory that it has.
+        **({} if before else {"controllerManager": {"extraArgs": _controller_arguments(cluster)}}),
         "kubernetesVersion": str(cluster.version),
         "controlPlaneEndpoint": endpoint_of(cluster),
         "imageRepository": cluster.vars["kubeadm_image_repository"].rstrip("/"),
@@ -113,10 +120,10 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
             "dnsDomain": cluster.domain,
         },
     }
-    if cluster.etcd:
+    if cluster.etcd and not dig(before, "etcd.external"):
         files = {"caFile": API_SERVER.ca, "certFile": API_SERVER.certificate, "keyFile": API_SERVER.key}
         ours["etcd"] = {"external": {"endpoints": cluster.etcd.endpoints, **files}}
-    config = deep_merge(_as_v1beta4(cluster.vars["kubeadm_cluster_config"]), ours)
+    config = deep_merge(inherited.beneath(before, given_config(cluster)), ours)
     # kubeadm puts only the endpoint into the certificate by itself.
     if (vip := created_address(cluster)) and cluster.endpoint and cluster.endpoint[0] != vip:
         names = [*(layout.dig(config, "apiServer.certSANs") or []), vip]
@@ -126,9 +133,10 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
 
 def proxy_config(cluster: Cluster) -> dict[str, Any]:
     given: dict[str, Any] = cluster.vars["kubeadm_proxy_config"]
+    before = inherited.of(cluster).get("proxy", {})
     # Otherwise every node would answer ARP for MetalLB's addresses.
-    strict = given.get("mode") == "ipvs" and cluster.has_metallb
-    return deep_merge({"ipvs": {"strictARP": True}}, given) if strict else given
+    strict = given.get("mode", before.get("mode")) == "ipvs" and cluster.has_metallb
+    return deep_merge(before, {"ipvs": {"strictARP": True}} if strict else {}, given)
 
 
 def _typed(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -150,7 +158,7 @@ def _typed(config: Mapping[str, Any]) -> dict[str, Any]:
 def kubelet_config(host: Host) -> dict[str, Any]:
     ours: dict[str, Any] = {
         "containerRuntimeEndpoint": RUNTIMES[host.vars["kubeadm_runtime"]][0],
-        "volumePluginDir": _VOLUME_PLUGINS,
+        **({} if inherited.has_their_unit(host) else {"volumePluginDir": _VOLUME_PLUGINS}),
     }
     if host.vars["node_swap"] == "keep":
         ours["failSwapOn"] = False

@@ -10,7 +10,7 @@ from ..._component import Secret, Step, converging
 from ..._downloads import Artifact
 from ..._spec import Cluster, Host, Version
 from ..vip.provider import claims_of
-from . import settings
+from . import inherited, settings
 
 DEFAULT_CNI_PLUGINS_VERSION = "v1.8.0"
 _TOKEN_SECONDS = 15 * 60
@@ -59,6 +59,8 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "kubelet_config": settings.kubelet_config(host),
         "cluster_config": settings.cluster_config(cluster) if host.is_server else {},
         "proxy_config": settings.proxy_config(cluster) if host.is_server else {},
+        "their_unit": inherited.has_their_unit(host),
+        "inherited": inherited.of(cluster) if host.is_server else {},
         "keep_names": sorted({*in_use, *(claim["address"] for claim in claims_of(host))}),
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
@@ -70,6 +72,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         member.version != cluster.version or host.seen["kubeadm"]["intent"] == "upgrade"
     )
     causes = {
+        "adopt it": "their_kubelet" in host.seen["kubeadm"],
         host.intent: host.intent != "keep",
         f"upgrade to {cluster.version}": upgrades,
         f"reach the API at {args['endpoint']}": host.intent == "keep" and member.endpoint != cluster.endpoint,
@@ -97,12 +100,19 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
     config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": settings.proxy_config(cluster)}
     wiped = [host for host in joining if host.is_server and host.intent == "replace" and not cluster.etcd]
-    applied = lead.seen["kubeadm"].get("applied", {})
+    published = inherited.of(cluster).get("published", {})
+    applied = {**published, **lead.seen["kubeadm"].get("applied", {})}
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
     publish = lead.intent != "found" and not cluster.grows and any(host.intent for host in cluster.servers)
+    # kubeadm lets no second control plane into a cluster that was made without an endpoint.
+    theirs = inherited.shown_by(lead).get("settings") if cluster.grows else None
+    if theirs and "controlPlaneEndpoint" not in theirs["cluster"] and any(host.is_server for host in joining):
+        with_endpoint = {**theirs["cluster"], "controlPlaneEndpoint": settings.endpoint_of(cluster)}
+        publish, config = True, {"cluster_config": with_endpoint, "proxy_config": theirs["proxy"]}
     outdated = [part for part, digest in wanted.digests(**config).items() if publish and applied.get(part) != digest]
     args = {
         **(config if publish else {}),
+        "published": published,
         "node_name": lead.node_name,
         "node_ip": lead.node_ip,
         "remove_members": [address for host in wiped for address in cluster.addresses_of(host)],

@@ -1,0 +1,76 @@
+"""A kubelet whose unit is not ours, as on a node that plain kubeadm made. It is known by its running process."""
+
+from __future__ import annotations
+
+import re
+import socket
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from .._host import systemd
+from .._host.commands import run
+from .._host.files import read_text
+from .._host.ledger import Ledger
+from . import layout, wanted
+
+_DEFAULT_SOCKET = "unix:///run/containerd/containerd.sock"
+
+
+def has_unit() -> bool:
+    is_ours = layout.KUBELET_UNIT_FILE in Ledger.load("kubelet").entries
+    return not is_ours and systemd.status(layout.KUBELET_UNIT).exists
+
+
+def is_adopted() -> bool:
+    return Path(layout.KUBELET_UNIT_DROP_IN).exists()
+
+
+def flags_of(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """`--a=b` or `--a b`. A name may come more than once."""
+    for word, following in zip(words, [*words[1:], "-"]):
+        if word.startswith("-"):
+            name, equals, value = word.lstrip("-").partition("=")
+            yield name.replace("_", "-"), value if equals else "" if following.startswith("-") else following
+
+
+def _of_process(part: str) -> list[str]:
+    pid = systemd.status(layout.KUBELET_UNIT).pid
+    return (read_text(f"/proc/{pid}/{part}") or "").rstrip("\0").split("\0")
+
+
+def cri_socket() -> str:
+    configured = re.search(r"^containerRuntimeEndpoint: \"?([^\"\s]+)", read_text(layout.KUBELET_CONFIG) or "", re.M)
+    flags = dict(flags_of(_of_process("cmdline")))
+    return flags.get("container-runtime-endpoint") or (configured[1] if configured else _DEFAULT_SOCKET)
+
+
+def version() -> str:
+    """Empty unless it runs. The process is asked, since a package may have replaced its file."""
+    pid = systemd.status(layout.KUBELET_UNIT).pid
+    said = run([f"/proc/{pid}/exe", "--version"], check=False).stdout if pid else ""
+    return said.strip().rpartition(" ")[2]
+
+
+def flags_at_risk(command: Sequence[str], environment: Sequence[str]) -> dict[str, list[str]]:
+    """By name alone: those that our command line would lose, and those that name other files than it does."""
+    passed_on = [line for line in environment if line.partition("=")[0] in wanted.KUBELET_VARIABLES]
+    kept = flags_of([word.strip("\"'") for line in passed_on for word in line.partition("=")[2].split()])
+    lost = Counter(name for name, _ in flags_of(command)) - Counter(name for name, _ in kept)
+    flags, ours = dict(flags_of(command)), {*wanted.KUBELET_PATHS, "hostname-override", "node-ip"}
+    return {
+        "lost_flags": [name for name in lost if name not in ours],
+        "moved_files": [name for name, path in wanted.KUBELET_PATHS.items() if flags.get(name, path) != path],
+    }
+
+
+def observe() -> dict[str, Any]:
+    command = _of_process("cmdline")
+    flags = dict(flags_of(command))
+    return {
+        "node_name": (flags.get("hostname-override") or socket.gethostname()).lower(),
+        "node_ips": list(filter(None, flags.get("node-ip", "").split(","))),
+        "version": version(),
+        **flags_at_risk(command, _of_process("environ")),
+    }

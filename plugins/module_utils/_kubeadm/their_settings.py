@@ -1,0 +1,135 @@
+"""The settings of a control plane that plain kubeadm made: those that it stored, and those edited in by hand."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._host.errors import SlipwayError
+from .._host.files import read_text
+from .._host.redact import redact_text
+from .._host.state import FORMAT
+from .._kube.api import Api, Ref, get
+from . import control_plane, layout, observe, their_kubelet, wanted
+from .documents import parsed
+from .wanted import Document, Identity
+
+_PROXY_CONFIG = Ref("v1", "ConfigMap", "kube-proxy", "kube-system")
+_SECTIONS = {
+    "kube-apiserver": "apiServer",
+    "kube-controller-manager": "controllerManager",
+    "kube-scheduler": "scheduler",
+    "etcd": "etcd.local",
+}
+# They differ on a member that joined, and are carried over as they are.
+_MEMBERSHIP_FLAGS = ("initial-cluster", "initial-cluster-state")
+
+
+def _said(document: Mapping[str, Any]) -> Document:
+    """Without the keys that kubeadm writes although they are unset."""
+    pruned = {key: _said(value) if isinstance(value, Mapping) else value for key, value in document.items()}
+    return {key: value for key, value in pruned.items() if value not in (None, "", {})}
+
+
+def stored(api: Api) -> Document:
+    """The ClusterConfiguration in kubeadm-config."""
+    text = (get(api, observe.KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration")
+    config = parsed(text) if text else {}
+    if config.get("apiVersion") != wanted.API_VERSION:
+        raise SlipwayError(
+            f"The ConfigMap kubeadm-config holds no {wanted.API_VERSION} settings.",
+            remedy="Upgrade the cluster to 1.31 or later with kubeadm, which rewrites it.",
+        )
+    return _said(config)
+
+
+def _settings_of(manifest: Document, pod: str) -> dict[str, Any]:
+    """By the key of ClusterConfiguration that would give each; what none gives is named after the pod."""
+    section, spec = _SECTIONS[pod], dict(manifest["spec"])
+    container, *sidecars = map(dict, spec.pop("containers"))
+    sources = {volume["name"]: {**volume, "name": None} for volume in spec.pop("volumes", [])}
+    flags = defaultdict(list)
+    for name, value in their_kubelet.flags_of([*container.pop("command", []), *container.pop("args", [])]):
+        flags[name].append(value)
+    mounts = {
+        mount["mountPath"]: (sources.get(mount["name"]), bool(mount.get("readOnly")))
+        for mount in container.pop("volumeMounts", [])
+    }
+    variables = {variable["name"]: variable for variable in container.pop("env", [])}
+    marks = {key: manifest["metadata"].get(key) for key in ("labels", "annotations")}
+    return {
+        **{f"{section}.extraArgs.{name}": value for name, value in flags.items() if name not in _MEMBERSHIP_FLAGS},
+        **{f"{section}.extraVolumes.{path}": mount for path, mount in mounts.items()},
+        **{f"{section}.extraEnvs.{name}": variable for name, variable in variables.items()},
+        **{f"{pod}.{key}": value for key, value in {**marks, **spec, **container, "sidecars": sidecars}.items()},
+    }
+
+
+def edits_between(made: Document, live: Document, pod: str) -> Iterator[tuple[str, str]]:
+    """What regenerating the manifest would undo: each setting's name, and for a flag how it stands now."""
+    before, now = _settings_of(made, pod), _settings_of(live, pod)
+    for name in {**now, **before}:
+        flag = name.partition(".extraArgs.")[2]
+        if flag and now.get(name) != before.get(name):
+            yield name, " ".join(redact_text(f"--{flag}={value}") for value in now.get(name, ())) or f"no --{flag}"
+        elif name in now and now[name] != before.get(name):
+            yield name, ""
+
+
+def _edits(node: Identity, config: Document) -> dict[str, str]:
+    edits: dict[str, str] = {}
+    for path, made in control_plane.generated(node, config).items():
+        live = read_text(path)
+        if live and sorted(live.splitlines()) != sorted(made.splitlines()):
+            edits.update(edits_between(parsed(made), parsed(live), Path(path).stem))
+    return edits
+
+
+def _further_names(node: Identity, config: Document, endpoint: str) -> list[str]:
+    """In the API's certificate, beyond those that kubeadm puts there by itself."""
+    networking, service = config["networking"], ["kubernetes", "default", "svc"]
+    first_service = ipaddress.ip_network(networking["serviceSubnet"].split(",")[0], strict=False)[1]
+    usual = {".".join([*service, networking["dnsDomain"]][:length]) for length in range(1, 5)}
+    usual |= {node.name, node.address, str(first_service), str(urlsplit(f"//{endpoint}").hostname)}
+    return sorted((control_plane.served_names(node.address) or set()) - usual)
+
+
+def _read(node: Identity) -> dict[str, Any]:
+    api = observe.local_api(node.address)
+    config = stored(api)
+    present = {Ref.of(item): item for item in api.find([_PROXY_CONFIG, *(ref for _, ref in layout.ADDONS.values())])}
+    proxy_text = present.get(_PROXY_CONFIG, {}).get("data", {}).get("config.conf")
+    proxy = _said(parsed(proxy_text)) if proxy_text else {}
+    endpoint = observe.server_of(layout.ADMIN_CONF).removeprefix("https://")
+    # An add-on that was taken out, as a network that replaces kube-proxy asks, stays out.
+    absent = {key.partition(".")[0]: {"disabled": True} for key, ref in layout.ADDONS.values() if ref not in present}
+    cluster = {**config, **absent}
+    digests = wanted.digests(cluster_config={**cluster, "controlPlaneEndpoint": endpoint}, proxy_config=proxy)
+    del digests["kubeadm"]
+    return {
+        "settings": {"cluster": cluster, "proxy": proxy, "published": digests},
+        "edits": _edits(node, config),
+        "names": _further_names(node, config, endpoint),
+    }
+
+
+def observe_settings() -> dict[str, Any]:
+    """`record` is what an adoption kept. Until then a server has `settings`, `edits` and `names`, or an `obstacle`."""
+    record = json.loads(read_text(layout.INHERITED) or "{}")
+    if record.pop("format", FORMAT) > FORMAT:
+        raise SlipwayError(f"{layout.INHERITED} was written by a newer slipway.k8s.", remedy="Upgrade the collection.")
+    address = observe.advertised_address()
+    if Path(layout.CLUSTER_CONFIG).exists() or not (address and their_kubelet.has_unit()):
+        return {"record": record}
+    if shortfall := observe.api_shortfall(address):
+        return {"record": record, "obstacle": f"It needs {shortfall} at {layout.local_url(address)}."}
+    try:
+        node = Identity(their_kubelet.observe()["node_name"], address, their_kubelet.cri_socket())
+        return {"record": record, **_read(node)}
+    except SlipwayError as error:
+        return {"record": record, "obstacle": str(error)}

@@ -1,0 +1,95 @@
+"""What stands in the way of adopting a node that plain kubeadm made, or of adding one beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ....module_utils._kubeadm.layout import dig
+from ..._problems import Problems, listed
+from ..._spec import Cluster, Host
+from ..._versions import running_version
+from . import cni, inherited, settings
+
+_OR_DISCARD = "To let it go, list it in kubeadm_discard."
+
+
+def is_pending(cluster: Cluster, host: Host) -> bool:
+    """Whether this run adopts the host."""
+    is_theirs = "their_kubelet" in host.seen.get("kubeadm", {}) or inherited.shown_by(host).keys() - {"record"}
+    return bool(is_theirs) and host.intent == "keep" and not (cluster.grows or cluster.only_renews)
+
+
+def _runtime_at(socket: str) -> str | None:
+    def path(text: str) -> str:
+        return text.removeprefix("unix://").removeprefix("/var")
+
+    return next((name for name, (ours, _) in settings.RUNTIMES.items() if path(ours) == path(socket)), None)
+
+
+def _refuse_kubelet(cluster: Cluster, host: Host, kubelet: Mapping[str, Any], problems: Problems) -> None:
+    if not kubelet["version"]:
+        problems.error("its kubelet is not running, so its settings cannot be read. Start it.", host.name)
+        return
+    for flag in kubelet["moved_files"]:
+        problems.error(f"its kubelet has another --{flag} than plain kubeadm gives it. Put that back.", host.name)
+    for flag in kubelet["lost_flags"]:
+        if f"kubelet.{flag}" not in inherited.discarded(cluster):
+            problems.error(
+                f"kubelet.{flag} would be lost, since its unit gives --{flag} in a way of its own. Move it to "
+                f"KUBELET_EXTRA_ARGS, and restart the kubelet. {_OR_DISCARD}",
+                host.name,
+            )
+    socket = host.seen["kubeadm"]["runtime"]
+    if (runtime := _runtime_at(socket)) != host.vars["kubeadm_runtime"]:
+        remedy = f"Set kubeadm_runtime: {runtime}." if runtime else "Move it to containerd or CRI-O first."
+        problems.error(f"its kubelet uses the runtime at {socket}. {remedy}", host.name)
+    if host.seen["node"]["swap"] and host.vars["node_swap"] != "keep":
+        problems.error("runs with swap, which would be turned off. Set node_swap: keep, or turn it off.", host.name)
+    node = cluster.nodes.get(host.node_name)
+    if cluster.nodes and not node:
+        problems.error(f"the cluster has no Node {host.node_name}. Restart its kubelet, or reset it.", host.name)
+    elif node and node["addresses"][:1] != [host.node_ip]:
+        problems.error(
+            f"its Node has the address {listed(node['addresses'])}, which would become {host.node_ip}. Give its "
+            "kubelet that one first, as --node-ip in KUBELET_EXTRA_ARGS.",
+            host.name,
+        )
+
+
+def _refuse_edits(cluster: Cluster, host: Host, problems: Problems) -> None:
+    covered = inherited.names_in(settings.given_config(cluster)) | inherited.discarded(cluster)
+    for name, shown in inherited.shown_by(host).get("edits", {}).items():
+        if name not in covered:
+            remedy = "Add it to kubeadm_cluster_config." if ".extra" in name else "kubeadm has no setting for it."
+            problems.error(
+                f"{name} was changed in its static pod{f' ({shown})' * bool(shown)}, and kubeadm-config does not "
+                f"have that. {remedy} {_OR_DISCARD}",
+                host.name,
+            )
+
+
+def refuse(cluster: Cluster, problems: Problems) -> None:
+    """A new control plane must be like the others, so it raises the same questions as their adoption."""
+    server_joins = any(host.is_new for host in cluster.servers)
+    config = inherited.of(cluster).get("cluster")
+    for host in filter(inherited.has_their_unit, cluster.hosts.values()):
+        adopts = is_pending(cluster, host)
+        if adopts and (kubelet := host.seen["kubeadm"].get("their_kubelet")):
+            _refuse_kubelet(cluster, host, kubelet, problems)
+        if not host.is_server:
+            continue
+        obstacle = inherited.shown_by(host).get("obstacle")
+        if obstacle and (adopts or server_joins or not config):
+            problems.error(f"was set up by plain kubeadm, and its settings cannot be read. {obstacle}", host.name)
+        if adopts or server_joins:
+            _refuse_edits(cluster, host, problems)
+            if dig(config, "etcd.external"):
+                problems.error("etcd.external names an etcd that is not ours. Only workers can be added or adopted.")
+        if adopts and running_version(cluster) != cluster.version:
+            problems.error("Adopt the cluster before you upgrade it: run once without kubeadm_version.")
+    if config and (network := settings.cni_of(cluster)) != "none":
+        if not cluster.pod_ranges:
+            problems.error(f"The cluster was made without a pod range, which {network} needs. Set kubeadm_cni: none.")
+        elif cluster.grows and cni.CONFLISTS[network] not in cni.files_on_members(cluster):
+            problems.error(f"add_nodes.yml does not install {network}. Run site.yml, or set kubeadm_cni: none.")

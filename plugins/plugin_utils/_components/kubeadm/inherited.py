@@ -1,0 +1,134 @@
+"""The settings that a cluster had before it was adopted. They lie beneath the inventory's."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils._kubeadm.layout import dig
+from ..._addresses import created_address, parse_endpoint
+from ..._options import options_of
+from ..._spec import Cluster, Host
+from . import cni
+
+# The keys that have a variable of their own.
+VARIABLE_OF = {
+    "networking.podSubnet": "kubeadm_pod_cidr",
+    "networking.serviceSubnet": "kubeadm_service_cidr",
+    "networking.dnsDomain": "kubeadm_dns_domain",
+    "imageRepository": "kubeadm_image_repository",
+}
+# The lists that are merged entry by entry, with the key that tells entries apart.
+_ENTRY_KEYS = {"extraArgs": "name", "extraEnvs": "name", "extraVolumes": "mountPath", "certSANs": ""}
+
+
+def has_their_unit(host: Host) -> bool:
+    """The host became a node without us, whether or not it has been adopted since."""
+    return bool(host.seen.get("kubeadm", {}).get("their_unit"))
+
+
+def shown_by(host: Host) -> dict[str, Any]:
+    """What a server shows of its settings. Until it is adopted they are live, and then a `record`."""
+    return dict(host.seen.get("kubeadm_settings", {}))
+
+
+def discarded(cluster: Cluster) -> set[str]:
+    return set(" ".join(cluster.vars["kubeadm_discard"]).split())
+
+
+def _entry_name(key: str, entry: Any) -> str:
+    return str(entry.get(_ENTRY_KEYS[key]) if isinstance(entry, Mapping) else entry)
+
+
+def names_in(config: Mapping[str, Any], prefix: str = "") -> set[str]:
+    """Of the entries of its lists, as in `apiServer.extraArgs.event-ttl`."""
+    names = set()
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            names |= names_in(value, f"{prefix}{key}.")
+        elif key in _ENTRY_KEYS and isinstance(value, list):
+            names |= {f"{prefix}{key}.{_entry_name(key, entry)}" for entry in value}
+    return names
+
+
+def _without(config: Mapping[str, Any], names: Collection[str], prefix: str = "") -> dict[str, Any]:
+    kept = {key: value for key, value in config.items() if f"{prefix}{key}" not in names}
+    for key, value in kept.items():
+        if isinstance(value, Mapping):
+            kept[key] = _without(value, names, f"{prefix}{key}.")
+        elif key in _ENTRY_KEYS:
+            kept[key] = [entry for entry in value if f"{prefix}{key}.{_entry_name(key, entry)}" not in names]
+    return kept
+
+
+def beneath(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given` wins key by key, and in kubeadm's lists entry by entry."""
+    merged = dict(base)
+    for key, value in given.items():
+        if isinstance(base.get(key), Mapping) and isinstance(value, (Mapping, type(None))):
+            merged[key] = beneath(base[key], value or {})
+        elif key in _ENTRY_KEYS and key in base and isinstance(value, (list, type(None))):
+            named = {_entry_name(key, entry) for entry in value or ()}
+            merged[key] = [*(entry for entry in base[key] if _entry_name(key, entry) not in named), *(value or ())]
+        else:
+            merged[key] = value
+    return merged
+
+
+def of(cluster: Cluster) -> dict[str, Any]:
+    """`cluster` and `proxy` settings, and the digests of what they have `published`. Empty for a cluster of ours.
+
+    Once a server is adopted, the live settings hold the inventory's too, so its record counts. A server that merely
+    joined has a record as well, which is as old as that join.
+    """
+    seen = [(has_their_unit(host), shown_by(host)) for host in cluster.servers]
+    sources = [
+        *(each.get("record") for is_theirs, each in seen if is_theirs),
+        *(each.get("settings") for _, each in seen),
+        *(each.get("record") for _, each in seen),
+    ]
+    if not (source := next(filter(None, sources), None)):
+        return {}
+    config = source["cluster"]
+    further = {name for _, each in seen for name in each.get("names", ())}
+    if lacking := sorted(further.difference(dig(config, "apiServer.certSANs") or ())):
+        config = beneath(config, {"apiServer": {"certSANs": lacking}})
+    names = discarded(cluster)
+    return {**source, "cluster": _without(config, names), "proxy": _without(source["proxy"], names, "kube-proxy.")}
+
+
+def has_their_network(cluster: Cluster) -> bool:
+    files = cni.files_on_members(cluster)
+    is_ready = any(node["ready"] for node in _nodes(cluster).values())
+    return files.isdisjoint(cni.CONFLISTS.values()) and (is_ready or bool(cni.foreign_conflists(files)))
+
+
+def _nodes(cluster: Cluster) -> dict[str, dict[str, Any]]:
+    """Before the lead is chosen."""
+    return next(filter(None, (host.member.nodes for host in cluster.servers)), {})
+
+
+def fill_in(cluster: Cluster) -> None:
+    """What the inventory leaves at its default is what the cluster has."""
+    nodes = _nodes(cluster)
+    for host in filter(has_their_unit, cluster.hosts.values()):
+        addresses = tuple(nodes.get(host.member.node_name, {}).get("addresses", ()))
+        host.member = replace(host.member, node_ips=host.member.node_ips or addresses)
+    if not (config := of(cluster).get("cluster")):
+        return
+    for key, variable in VARIABLE_OF.items():
+        default, value = options_of("kubeadm")[variable]["default"], dig(config, key) or ""
+        if cluster.vars[variable] == default:
+            cluster.vars[variable] = [value] if isinstance(default, list) else value
+    # A server's own address is no choice of the user's, and may have to leave that server.
+    endpoint = parse_endpoint(config.get("controlPlaneEndpoint", ""), cluster.api_port)
+    own = {address for host in cluster.servers for address in (*host.member.node_ips, host.reached_at)}
+    if endpoint and endpoint[0] not in own and not (cluster.vars["slipway_api_endpoint"] or created_address(cluster)):
+        cluster.vars["slipway_api_endpoint"] = config["controlPlaneEndpoint"]
+    # The cluster's kubelets may be set to cgroupfs, which a runtime that we install is not.
+    for host in cluster.hosts.values():
+        if host.vars["containerd_install"] and not has_their_unit(host):
+            host.vars["kubeadm_kubelet_config"] = {"cgroupDriver": "systemd", **host.vars["kubeadm_kubelet_config"]}
+    if has_their_network(cluster):
+        cluster.vars["kubeadm_cni"] = cluster.vars["kubeadm_cni"] or "none"
