@@ -131,6 +131,8 @@ def observe(*, server: bool = True) -> dict[str, Any]:
         "external_etcd": external_etcd.observe() if server else None,
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }
+    if is_server and (their_unit or Path(layout.INHERITED).exists()):
+        seen["discreet_questions"] = {"kubeadm_settings": {}}
     if their_unit and not their_kubelet.is_adopted():
         kubelet = seen["their_kubelet"] = their_kubelet.observe()
         seen.update({key: kubelet[key] for key in ("node_name", "node_ips", "version")})

@@ -8,7 +8,7 @@ kubeadm_dns_domain: cluster.local
 kubeadm_cluster_config: {}
 kubeadm_kubelet_config: {}
 kubeadm_proxy_config: {}
-kubeadm_discard: []
+kubeadm_drop_inherited: []
 kubeadm_ignore_preflight_errors: []
 kubeadm_image_repository: registry.k8s.io
 kubeadm_download_url: https://dl.k8s.io/release

@@ -47,7 +47,7 @@ argument_specs:
         description: Keys of KubeProxyConfiguration.
         type: dict
         default: {}
-      kubeadm_discard:
+      kubeadm_drop_inherited:
         description:
           - Settings of a cluster that plain kubeadm made which are not to be kept, by the names that a refusal gives,
             as in C(apiServer.extraArgs.event-ttl), C(kube-proxy.mode) or C(kubelet.max-pods).

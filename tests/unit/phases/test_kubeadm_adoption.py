@@ -57,14 +57,14 @@ def test_a_bare_inventory_keeps_every_setting_the_network_and_the_runtime():
     assert (plan.hosts("network"), [step.module for step in plan.steps["finish"]["s1"]]) == ([], ["kube_health"])
 
 
-def test_the_inventory_wins_entry_by_entry_and_can_discard_one():
+def test_the_inventory_wins_entry_by_entry_and_can_drop_one():
     given = {"apiServer": {"extraArgs": {"v": 4, "profiling": False}}}
-    plan = planned(plain(), kubeadm_cluster_config=given, kubeadm_discard="kube-proxy.mode")[1]
+    plan = planned(plain(), kubeadm_cluster_config=given, kubeadm_drop_inherited="kube-proxy.mode")[1]
     args = arguments(plan, "servers", "s1")
     assert [each["value"] for each in args["cluster_config"]["apiServer"]["extraArgs"]] == ["3h", "4", "false"]
     assert args["proxy_config"] == {}
     assert "publish the kube-proxy settings" in plan.steps["admit"]["s1"][0].reasons
-    args = arguments(planned(plain(), kubeadm_discard="apiServer.extraArgs.event-ttl")[1], "servers", "s1")
+    args = arguments(planned(plain(), kubeadm_drop_inherited="apiServer.extraArgs.event-ttl")[1], "servers", "s1")
     assert args["inherited"]["cluster"]["apiServer"] == {"extraArgs": [{"name": "v", "value": "2"}]}
 
 
@@ -83,8 +83,12 @@ def test_after_adoption_the_record_gives_the_same_settings():
             "s1: apiServer.extraArgs.v was changed in its static pod (--v=9)",
             {"kubeadm_cluster_config": {"apiServer": {"extraArgs": {"v": 9}}}},
         ),
-        (plain(shown={"edits": {"etcd.resources": ""}}), "etcd.resources", {"kubeadm_discard": "etcd.resources"}),
-        (plain(kubelet={"lost_flags": ["v"]}), "kubelet.v would be lost", {"kubeadm_discard": " kubelet.v"}),
+        (
+            plain(shown={"edits": {"etcd.resources": ""}}),
+            "etcd.resources",
+            {"kubeadm_drop_inherited": "etcd.resources"},
+        ),
+        (plain(kubelet={"lost_flags": ["v"]}), "kubelet.v would be lost", {"kubeadm_drop_inherited": " kubelet.v"}),
         (plain(kubelet={"moved_files": ["config"]}), "another --config", None),
         (plain(kubelet={"version": ""}), "its kubelet is not running", None),
         (plain(seen={"runtime": "unix:///run/crio/crio.sock"}), "Set kubeadm_runtime: crio", None),

@@ -11,7 +11,7 @@ from ..._spec import Cluster, Host
 from ..._versions import running_version
 from . import cni, inherited, settings
 
-_OR_DISCARD = "To let it go, list it in kubeadm_discard."
+_OR_DROP = "To let it go, list it in kubeadm_drop_inherited."
 
 
 def is_pending(cluster: Cluster, host: Host) -> bool:
@@ -34,10 +34,10 @@ def _refuse_kubelet(cluster: Cluster, host: Host, kubelet: Mapping[str, Any], pr
     for flag in kubelet["moved_files"]:
         problems.error(f"its kubelet has another --{flag} than plain kubeadm gives it. Put that back.", host.name)
     for flag in kubelet["lost_flags"]:
-        if f"kubelet.{flag}" not in inherited.discarded(cluster):
+        if f"kubelet.{flag}" not in inherited.dropped(cluster):
             problems.error(
                 f"kubelet.{flag} would be lost, since its unit gives --{flag} in a way of its own. Move it to "
-                f"KUBELET_EXTRA_ARGS, and restart the kubelet. {_OR_DISCARD}",
+                f"KUBELET_EXTRA_ARGS, and restart the kubelet. {_OR_DROP}",
                 host.name,
             )
     socket = host.seen["kubeadm"]["runtime"]
@@ -58,13 +58,13 @@ def _refuse_kubelet(cluster: Cluster, host: Host, kubelet: Mapping[str, Any], pr
 
 
 def _refuse_edits(cluster: Cluster, host: Host, problems: Problems) -> None:
-    covered = inherited.names_in(settings.given_config(cluster)) | inherited.discarded(cluster)
+    covered = inherited.names_in(settings.given_config(cluster)) | inherited.dropped(cluster)
     for name, shown in inherited.shown_by(host).get("edits", {}).items():
         if name not in covered:
             remedy = "Add it to kubeadm_cluster_config." if ".extra" in name else "kubeadm has no setting for it."
             problems.error(
                 f"{name} was changed in its static pod{f' ({shown})' * bool(shown)}, and kubeadm-config does not "
-                f"have that. {remedy} {_OR_DISCARD}",
+                f"have that. {remedy} {_OR_DROP}",
                 host.name,
             )
 

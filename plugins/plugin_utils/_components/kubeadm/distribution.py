@@ -71,7 +71,7 @@ class Kubeadm(Distribution):
         "kubeadm_image_repository",
         "kubeadm_cluster_config",
         "kubeadm_proxy_config",
-        "kubeadm_discard",
+        "kubeadm_drop_inherited",
         "kubeadm_flannel_version",
         "kubeadm_flannel_repository",
     )
@@ -109,7 +109,7 @@ class Kubeadm(Distribution):
             parse_version("kubeadm_cni_plugins_version", host.vars["kubeadm_cni_plugins_version"], problems, host.name)
 
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
-        return {"kubeadm": {"server": host.is_server}, **({"kubeadm_settings": {}} if host.is_server else {})}
+        return {"kubeadm": {"server": host.is_server}}
 
     def membership(self, host: Host) -> Membership:
         seen = host.seen["kubeadm"]

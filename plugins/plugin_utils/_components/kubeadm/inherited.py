@@ -33,8 +33,8 @@ def shown_by(host: Host) -> dict[str, Any]:
     return dict(host.seen.get("kubeadm_settings", {}))
 
 
-def discarded(cluster: Cluster) -> set[str]:
-    return set(" ".join(cluster.vars["kubeadm_discard"]).split())
+def dropped(cluster: Cluster) -> set[str]:
+    return set(" ".join(cluster.vars["kubeadm_drop_inherited"]).split())
 
 
 def _entry_name(key: str, entry: Any) -> str:
@@ -94,7 +94,7 @@ def of(cluster: Cluster) -> dict[str, Any]:
     further = {name for _, each in seen for name in each.get("names", ())}
     if lacking := sorted(further.difference(dig(config, "apiServer.certSANs") or ())):
         config = beneath(config, {"apiServer": {"certSANs": lacking}})
-    names = discarded(cluster)
+    names = dropped(cluster)
     return {**source, "cluster": _without(config, names), "proxy": _without(source["proxy"], names, "kube-proxy.")}
 
 
