@@ -106,8 +106,9 @@ def install(params: dict[str, Any], job: Job) -> None:
         raise SlipwayError(f"The manifest is not MetalLB's: it has no {CONTROLLER}.")
     job.values["version"] = version_of(controller)
     if not job.clock.memo.get("applied"):
-        definition = persist(lambda: get(api, POOL_DEFINITION), job.clock)
-        if definition and not has_labels(definition, OURS) and not params["adopt"]:
+        # Before 0.13 MetalLB had no definitions, and read its pools from a ConfigMap.
+        present = persist(lambda: get(api, POOL_DEFINITION) or get(api, CONTROLLER), job.clock)
+        if present and not has_labels(present, OURS) and not params["adopt"]:
             job.values["version"] = None
             job.news.append("MetalLB was installed by someone else and is left as it is; metallb_adopt takes it over.")
             return

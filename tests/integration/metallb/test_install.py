@@ -4,6 +4,9 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import DeadlineError, SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import Ref, get
 
+from tests.lab.machine import wait_until
+
+POOL_DEFINITION = Ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ipaddresspools.metallb.io")
 CONTROLLER = Ref("apps/v1", "Deployment", "controller", "metallb-system")
 SPEAKER = Ref("apps/v1", "DaemonSet", "speaker", "metallb-system")
 TAINT = {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
@@ -90,8 +93,15 @@ def test_l3_an_upgrade_follows_the_rollout(bare):
 
 
 def test_someone_elses_installation_is_left_alone_unless_adopted(bare):
-    definition = Ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ipaddresspools.metallb.io")
-    bare.api.patch(definition, {"metadata": {"labels": {"slipway.k8s/part": None}}})
+    bare.api.patch(POOL_DEFINITION, {"metadata": {"labels": {"slipway.k8s/part": None}}})
     assert bare.install(bare.manifest("v0.15.3")) == []
     assert "metallb_adopt" in bare.job.news[0]
     assert "update Deployment controller" in bare.install(bare.manifest("v0.15.3"), adopt=True, check=True)
+
+
+def test_so_is_one_from_before_there_were_definitions(bare):
+    bare.api.delete(POOL_DEFINITION)
+    wait_until(lambda: get(bare.api, POOL_DEFINITION) is None, "the definition to go")
+    bare.api.patch(CONTROLLER, {"metadata": {"labels": {"slipway.k8s/part": None}}})
+    assert bare.install(bare.manifest("v0.15.3")) == []
+    assert "metallb_adopt" in bare.job.news[0]
