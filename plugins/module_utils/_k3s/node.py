@@ -108,5 +108,7 @@ def facts(member: Node) -> dict[str, Any]:
         "node_name": member.name,
         "datastore": member.datastore,
         "data_dir": str(member.data),
+        # k3s-io/k3s-ansible moves the data by making the usual directory a link.
+        "real_data_dir": str(member.data.resolve()),
         "fixed": {key: setting(layout.read(layout.SETTINGS), key) for key in FIXED_KEYS if settled},
     }

@@ -21,7 +21,7 @@ def forbidden_changes(facts: Mapping[str, Any], params: Mapping[str, Any]) -> li
     if facts["role"] != role:
         return [f"It is a k3s {facts['role']}, and cannot become a {role} in place. Remove it from the cluster first."]
     problems = []
-    if facts["data_dir"] != posixpath.normpath(setting(config, "data-dir")):
+    if posixpath.normpath(setting(config, "data-dir")) not in (facts["data_dir"], facts.get("real_data_dir")):
         problems.append(f"Its data is in {facts['data_dir']}, and is not moved for you. Set data-dir to that.")
     if (
         role == "server"

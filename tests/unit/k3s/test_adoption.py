@@ -242,6 +242,15 @@ def test_the_data_stays_where_and_what_it_is(host):
     assert host.site().changes == []
 
 
+def test_the_inventory_may_name_the_directory_behind_a_link(host):
+    host.lay_out("server", install_script("server"), data="/srv/k3s")
+    host.path("/var/lib/rancher").mkdir(parents=True)
+    host.path("/var/lib/rancher/k3s").symlink_to(host.path("/srv/k3s"))
+    variables = {"k3s_server_config": {"data-dir": str(host.path("/srv/k3s"))}}
+    assert host.site(**variables).values["cluster_id"] == CLUSTER
+    assert host.site(**variables).changes == []
+
+
 def test_a_host_that_the_old_tool_has_taken_back_is_adopted_again(host):
     host.lay_out("server", install_script("server", "--disable traefik"))
     host.site()
