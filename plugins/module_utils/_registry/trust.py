@@ -34,7 +34,7 @@ def _files(runtime: str, registry: Mapping[str, Any]) -> Iterator[File]:
         hosts: dict[str, Any] = {"server": f"https://{address}", "ca": authority_path(address), "host": {}}
         if registry.get("username"):
             login = base64.b64encode(f"{registry['username']}:{registry['password']}".encode()).decode()
-            hosts["header"] = {"authorization": f"Basic {login}"}
+            hosts["header"] = {"Authorization": f"Basic {login}"}
         yield File(f"/etc/containerd/certs.d/{address}/hosts.toml", HEADER + to_toml(hosts), 0o600, restarts=False)
 
 

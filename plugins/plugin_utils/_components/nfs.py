@@ -146,7 +146,7 @@ class Nfs(Component):
             replace(
                 step,
                 reasons=[*step.reasons, *(f"make {path}" for path in host.seen["nfs"]["missing"])],
-                restarts=converging("", {}, host, daemon).restarts,
+                restarts=host.survey(wanted.GANESHA).active and converging("", {}, host, daemon).restarts,
                 wave="services",
                 for_newcomers=bool(_shut_out(cluster, host)) if serves else cluster.adds(host),
             )

@@ -88,7 +88,8 @@ def _serving(host: Host) -> list[Step]:
     }
     platform = {"arm": "armv7"}.get(host.architecture, host.architecture)
     url = f"{host.vars['registry_download_url'].rstrip('/')}/v{version}/registry_{version}_linux_{platform}.tar.gz"
-    outdated = issuing or any(each["stale"] for each in seen["certificates"])
+    runs = host.survey(wanted.NAME).active
+    outdated = runs and (issuing or any(each["stale"] for each in seen["certificates"]))
     running = converging(
         "registry_service",
         args,
@@ -102,7 +103,7 @@ def _serving(host: Host) -> list[Step]:
     )
     # Stage makes the CA, so that the nodes can be given it while the registry starts.
     making = Step("registry_certificate", {"names": names, "hand_on_as": f"CA of {host.name}"}, issuing, harmless=True)
-    return [making, replace(running, wave="services")]
+    return [making, replace(running, restarts=runs and running.restarts, wave="services")]
 
 
 def _runtime(cluster: Cluster, host: Host) -> str:
