@@ -39,6 +39,15 @@ def test_the_bundle_follows_the_clusters_minor(node, kubernetes, crio):
     assert bundle.checksum_url == f"https://storage.googleapis.com/cri-o/artifacts/cri-o.amd64.v{crio}.tar.gz.sha256sum"
 
 
+def test_a_worker_that_is_added_beside_containerd_gets_the_minor_that_runs(node):
+    hosts = {"s1": member("s1", version="v1.33.4"), "w1": seen_on_the_node(empty("w1"))}
+    _, plan, errors = decided(
+        hosts, grows=True, kubeadm_version="1.34.3", host_vars={"w1": {"kubeadm_runtime": "crio"}}
+    )
+    assert (errors, crio_steps(plan)["stage", "w1"].args["version"]) == ("", "1.33.13")
+    assert plan.steps["worker_joins"]["w1"][-1].args["kubelet_config"]["containerRuntimeEndpoint"].endswith("crio.sock")
+
+
 def test_kubesprays_address_and_checksum(node):
     url = "https://files.example.com/crio.tar.gz"
     [bundle] = plan_for_new(crio_download_url=url, crio_archive_checksum=f"sha256:{'A' * 64}").artifacts
