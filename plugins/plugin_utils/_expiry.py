@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
@@ -27,13 +28,14 @@ def _is_worked_on(cluster: Cluster, host: Host) -> bool:
 
 
 def due(cluster: Cluster, host: Host, certificates: Iterable[Certificate]) -> list[Certificate]:
-    """Those that this run renews: never a CA, and none unless renewing is among the run's purposes."""
+    """Those that this run renews: never a CA, and none unless renewing is among the run's purposes.
+
+    Only those that need no more than to be loaded stay `stale`.
+    """
     everything = cluster.vars["slipway_certs_renew_all"]
-    return [
-        each
-        for each in certificates
-        if _is_worked_on(cluster, host) and not each.authority and (everything or each.stale or is_near(cluster, each))
-    ]
+    leaves = (each for each in certificates if _is_worked_on(cluster, host) and not each.authority)
+    judged = ((each, everything or is_near(cluster, each)) for each in leaves)
+    return [replace(each, stale=not anew) for each, anew in judged if anew or each.stale]
 
 
 def reasons(certificates: Iterable[Certificate]) -> list[str]:

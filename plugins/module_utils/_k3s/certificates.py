@@ -84,7 +84,7 @@ def _report_the_unrenewed(node: Node, before: Mapping[str, int], days: int, job:
         raise SlipwayError(f"k3s restarted, but kept {', '.join(near)}.", remedy="Renew every server, and then it.")
     if any(each.name == LISTENER for each in kept):
         job.warnings.append(
-            f"k3s went back to the certificate in its Secret {LISTENER}, as older releases do. "
+            f"k3s went back to the certificate in its Secret {LISTENER}. "
             "It renews that one by itself, 90 days before it expires."
         )
 

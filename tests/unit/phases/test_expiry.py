@@ -59,3 +59,10 @@ def test_a_run_that_renews_warns_only_of_what_it_leaves():
 
 def test_a_negative_number_of_days_is_refused():
     assert "slipway_certs_days" in checked(["s1"], slipway_certs_days=-1).errors.lines()[0]
+
+
+def test_one_that_is_not_loaded_and_also_near_expiry_is_said_to_be_renewed():
+    cluster = cluster_of(["s1"], Problems())
+    cluster.renews = True
+    due = _expiry.due(cluster, cluster.hosts["s1"], [lasting("a", 3, stale=True), lasting("b", 300, stale=True)])
+    assert _expiry.reasons(due) == ["renew a", "load the new b"]
