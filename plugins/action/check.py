@@ -66,6 +66,11 @@ class ActionModule(ControllerAction):
         in_limit = set(map(str, task_vars["ansible_play_batch"]))
         return [host for host in Groups(task_vars["groups"]).members("openshift") if host in in_limit]
 
+    def _whole_play(self, task_vars: dict[str, Any]) -> list[str]:
+        """Whatever --limit and `serial` leave out: without its fellows, a new member of etcd would found another."""
+        inventory, pattern = task_vars["hostvars"]._inventory, self._task.get_play().hosts
+        return [str(host.name) for host in inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)]
+
     def _read(self, task_vars: dict[str, Any], variables: Variables, problems: Problems) -> Inventory | None:
         in_limit = set(map(str, task_vars["ansible_play_batch"]))
         alone = self._task.args.get("alone")
@@ -78,8 +83,9 @@ class ActionModule(ControllerAction):
         roles: tuple[str, ...]
         if alone:
             layout, roles, hosts = None, (str(alone),), list(map(str, task_vars["ansible_play_batch"]))
-            served = {part.group: hosts for part in of_roles(roles) if part.group}
-            roles = ("node", *roles) if served else roles
+            if own_groups := [part.group for part in of_roles(roles) if part.group]:
+                roles, hosts = ("node", *roles), self._whole_play(task_vars)
+            served = dict.fromkeys(own_groups, hosts)
         else:
             option = {"slipway_distribution": options_of("preflight")["slipway_distribution"]}
             chosen = (variables.read(host, option, problems).values for host in groups.servers)
