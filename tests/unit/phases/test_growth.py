@@ -100,6 +100,16 @@ def test_k3s_gets_its_tokens_and_restarts_no_member():
     assert modules(run.plan, "admit") == ["k3s_token_info"]
 
 
+def test_a_k3s_join_that_was_cut_off_gets_its_permanent_unit():
+    seen = {**built(["s1", "s2"]), **fresh(["s3"])}
+    for files in ("live", "owned"):
+        del seen["s2"]["services"]["k3s"][files]["/etc/systemd/system/k3s.service"]
+    assert order(Run(seen, grows=True, k3s_server_config={"debug": True})) == [
+        ("servers", "s2"),
+        ("server_joins", "s3"),
+    ]
+
+
 def test_k3s_leaves_sqlite_only_for_a_second_server():
     alone = built(["s1"], k3s_server_config={"cluster-init": "no"})
     assert order(Run({**alone, **fresh(["s2"])}, grows=True)) == [("servers", "s1"), ("server_joins", "s2")]

@@ -161,7 +161,10 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
     )
     # SQLite takes no second server.
     makes_room = member_of(host).get("datastore") == "sqlite" and any(server.is_new for server in cluster.servers)
-    step = replace(step, reasons=[*step.reasons, *_housekeeping(cluster, host)], for_newcomers=makes_room)
+    # A join that was cut off has left it under the first start's unit, which no reboot brings back.
+    lacks_unit = not theirs and service.unit_path(host.role) not in host.survey(layout.SERVICE).owned
+    reasons = [*step.reasons, *_housekeeping(cluster, host)]
+    step = replace(step, reasons=reasons, for_newcomers=makes_room or (lacks_unit and cluster.adds(host)))
     if not _is_second_of_several(cluster, host):
         return [step]
     # Between two voters its one restart would cost the quorum, so that waits for the third.
