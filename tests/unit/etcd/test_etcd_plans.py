@@ -6,9 +6,11 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd import wanted
 from ansible_collections.slipway.k8s.plugins.module_utils._host.wanted import Survey
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import wanted as kubeadm
+from ansible_collections.slipway.k8s.plugins.plugin_utils._check import Inventory, build_cluster
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.kubeadm.settings import cluster_config
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -199,6 +201,29 @@ def test_a_dead_member_is_named_and_must_go_first(typed):
     cluster, plan, errors = planned(observations, etcd_replace_members=typed)
     assert (errors, steps_of(plan, "etcd_cluster")["e1"].args["remove_members"]) == ("", ["192.0.2.53"])
     assert cluster.etcd.endpoints == urls("e1", "e2", "e4")
+
+
+def test_a_host_that_was_rebuilt_at_another_address_replaces_the_member_of_its_name():
+    observations, moved = {**running(*THREE), "e3": empty("e9")}, {"e3": {"ansible_host": address_of("e9")}}
+    assert "etcd's member e3 (192.0.2.53) is dead" in planned(observations, host_vars=moved)[2]
+    cluster, plan, errors = planned(observations, host_vars=moved, etcd_replace_members="e3")
+    assert (errors, cluster.etcd.leaving, etcd_turns(plan)) == ("", ["192.0.2.53"], [("etcd_joins", "e3")])
+    assert cluster.etcd.endpoints == urls("e1", "e2", "e9")
+
+
+def test_a_name_that_two_hosts_have_swapped_takes_only_the_inventorys():
+    two_down = {name: store(name, (*THREE, "e4", "e5"), up=False) for name in ("e2", "e3")}
+    observations = {**running(*THREE, "e4", "e5"), "e2": two_down["e3"], "e3": two_down["e2"]}
+    swapped = {"e2": {"ansible_host": address_of("e3")}, "e3": {"ansible_host": address_of("e2")}}
+    assert planned(observations, host_vars=swapped, etcd_replace_members="e2")[0].etcd.leaving == [address_of("e3")]
+
+
+def test_alone_a_host_within_the_limit_joins_the_members_outside_it():
+    observations, problems = {**{name: store(name, THREE) for name in THREE}, "e4": empty("e4")}, Problems()
+    given = {name: Given({"ansible_host": address_of(name)}) for name in observations}
+    cluster = build_cluster(Inventory(None, ("node", "etcd"), given, ["e4"], groups={"etcd": list(given)}), problems)
+    take_observations(cluster, observations)
+    assert etcd_turns(decide(cluster, problems)) == [("etcd_joins", "e4")]
 
 
 def test_a_healthy_member_is_never_replaced():

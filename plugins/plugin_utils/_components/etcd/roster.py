@@ -124,20 +124,29 @@ def _revive(cluster: Cluster, etcd: ExternalEtcd, members: list[Host], problems:
         )
 
 
+def _addresses_by_name(hosts: list[Host], members: Collection[EtcdMember]) -> dict[str, set[str]]:
+    """A host that was rebuilt at another address shares its name with the member that it was."""
+    known = {word.lower(): {each.address} for each in members for word in (each.name, each.address)}
+    in_use = {host.node_ip for host in hosts}
+    for host in (host for host in hosts if host.node_ip):
+        for word in (host.name.lower(), host.node_ip):
+            known[word] = {host.node_ip, *(known.get(word, set()) - in_use)}
+    return known
+
+
 def _requested(cluster: Cluster, listed_members: Collection[EtcdMember], problems: Problems) -> set[str]:
     """The addresses that etcd_replace_members names. It may stay set: a healthy member is never replaced."""
     hosts = cluster.in_group(GROUP)
-    known = {word.lower(): each.address for each in listed_members for word in (each.name, each.address)}
-    known.update({word.lower(): host.node_ip for host in hosts if host.node_ip for word in (host.name, host.node_ip)})
+    known = _addresses_by_name(hosts, listed_members)
     healthy = {host.node_ip for host in hosts if store_of(host).is_healthy}
     addresses = set()
     for word in " ".join(cluster.vars["etcd_replace_members"]).lower().split():
         if word not in known:
             problems.warn(f"etcd_replace_members has {word!r}, which is no member of etcd, or no longer.")
-        elif known[word] in healthy:
+        elif known[word] <= healthy:
             problems.warn(f"etcd_replace_members has {word!r}, which is healthy, and so stays as it is.")
         else:
-            addresses.add(known[word])
+            addresses |= known[word] - healthy
     return addresses if any(host.intent for host in hosts) and not cluster.only_renews else set()
 
 
