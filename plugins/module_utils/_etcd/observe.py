@@ -52,7 +52,8 @@ def view(address: str) -> dict[str, Any]:
 def observe(*, data_dir: str) -> dict[str, Any]:
     in_use = flag("data-dir") or data_dir
     if not is_ours():
-        return {"foreign": systemd.status(layout.UNIT).exists or has_data(in_use)}
+        # With or without a log, which another's etcd may keep elsewhere: a first start would delete the rest.
+        return {"foreign": Path(in_use, layout.DATA).exists() or systemd.status(layout.UNIT).exists}
     address = urlsplit(flag("advertise-client-urls")).hostname or ""
     return {
         "name": flag("name"),
