@@ -1,5 +1,9 @@
 ---
 # A member's restart comes this way too, when it had to wait for the joins.
+- name: Pass the gate before the hook too, so that a refusal leaves nothing half done
+  ansible.builtin.include_tasks: gate.yml
+  when: inventory_hostname in query('slipway.k8s.plan', 'pre_restart ' ~ __slipway_wave)
+
 - name: Run the user's tasks before the restart
   ansible.builtin.include_tasks: "{{ __slipway_hook }}"
   loop: "{{ query('slipway.k8s.plan', 'hooks', 'pre_restart ' ~ __slipway_wave, inventory_hostname) }}"
