@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _report, _run
+from ..plugin_utils import _growth, _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
@@ -32,6 +32,8 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)
+            if purpose in ("add", "validate"):
+                _growth.check(cluster, problems)
         elif purpose == "add" and not problems.errors:
             problems.error("The inventory has only OpenShift clusters. site.yml changes their number of workers.")
         openshift = ocp_checks.check_hosts(variables, self._openshift_hosts(task_vars, purpose), problems)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _addresses, _growth, _hooks
+from . import _addresses, _hooks
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
 from ._marks import check_marks
@@ -107,7 +107,6 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
     if cluster.distribution:
         _addresses.choose_endpoint(cluster, problems)
         _addresses.check_addresses(cluster, problems)
-        _growth.check(cluster, problems)
     _check_settings(cluster.vars, problems)
     _hooks.check(cluster, problems)
     for host in cluster.machines.values():

@@ -37,6 +37,15 @@ def validate(ansible, tmp_path):
     return run
 
 
+@pytest.mark.parametrize(("playbook", "is_refused"), [("add_nodes", True), ("validate", True), ("reset", False)])
+def test_an_unknown_name_in_add_nodes_stops_only_the_playbooks_that_read_it(ansible, playbook, is_refused):
+    """Each ends in Check: reset.yml for want of its confirmation."""
+    inventory = PROJECT / "inventory/kubeadm.yml"
+    done = ansible("ansible-playbook", PROJECT / f"playbooks/{playbook}.yml", "-i", inventory, "-e", "add_nodes=w22")
+    assert (done.returncode, "PLAY RECAP" in done.stdout) == (2, True)
+    assert ("add_nodes has 'w22', which is no host" in done.stdout) == is_refused
+
+
 def test_the_examples_agree_however_they_are_typed(validate):
     ini = (PROJECT / "inventory/kubeadm.ini").read_text()
     sloppy = ini.replace("[kube_node]", "[Kube_Node]").replace("kubeadm_version=v1.34.3", "Kubeadm_Version = 1.34.3 ")

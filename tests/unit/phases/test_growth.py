@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.unit.k3s.test_distribution import Run, built, fresh, order
-from tests.unit.phases.clusters import UNREACHABLE, checked, decided, empty, member
+from tests.unit.phases.clusters import UNREACHABLE, decided, empty, member
 from tests.unit.phases.test_decide import STATES, rolled
 from tests.unit.vip.test_vip_plans import daemon_sets, k3s_run, vip_seen
 
@@ -39,10 +39,6 @@ def test_members_get_no_step_although_site_yml_would_restart_them():
 def test_only_the_named_hosts_are_added(typed):
     _, plan, errors = added({**cluster_and("s2", "w2", "w3"), "w4": UNREACHABLE}, add_nodes=typed)
     assert (errors, plan.left_out, rolled(plan)) == ("", {}, [("worker_joins", ["w3"])])
-
-
-def test_a_name_that_is_not_in_the_inventory_is_refused_in_check():
-    assert "add_nodes has 'w22', which is no host" in checked(["s1", "w2"], add_nodes="w22").errors.lines()[0]
 
 
 def test_a_member_that_is_down_does_not_fail_the_run_but_a_newcomer_does():
