@@ -40,6 +40,10 @@ options:
     description: Merged over O(values), and masked whatever their keys.
     type: dict
     default: {}
+  take_over:
+    description: Upgrade a release that someone else installed even if it loses values, or is of another chart.
+    type: bool
+    default: false
   wait:
     description: Whether helm waits until the objects are ready, and rolls back an upgrade that fails.
     type: bool
@@ -95,6 +99,7 @@ def main() -> None:
         "compare": {"choices": ["version", "content"], "default": "version"},
         "values": {"type": "dict", "default": {}},
         "secret_values": {"type": "dict", "default": {}},
+        "take_over": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": True},
         "helm_timeout": {"type": "int", "default": 300},
         "helm": {"default": "helm"},

@@ -150,6 +150,9 @@ def test_a_repositorys_chart_is_adopted_upgraded_and_then_served_from_the_cache(
         assert not (tmp_path / "a").exists()
         with pytest.raises(SlipwayError, match=r"no version 2\.0\.0 of it, but 1\.10\.0, 1\.0\.0"):
             apply({**entry, "version": "2.0.0"})
+        with pytest.raises(SlipwayError, match="installed by someone else, and would lose its values for text"):
+            apply({**entry, "values": {}}, Job(check_mode=True))
+        assert apply({**entry, "values": {}, "take_over": True}, Job(check_mode=True)).changes
         assert apply({**entry, "version": "1.10.0"}).diffs[0]["after"].startswith("# greeting v1.10.0")
         (tmp_path / "repo/greeting-1.0.0.tgz").write_bytes((tmp_path / "repo/greeting-v1.10.0.tgz").read_bytes())
         with pytest.raises(SlipwayError, match="but is published with"):

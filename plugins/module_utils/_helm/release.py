@@ -79,6 +79,22 @@ def _clear_pending(api: Kubectl, what: str, history: list[Revision], job: Job) -
     return history[1:]
 
 
+def _refuse_to_lose(what: str, live: Revision | None, wanted: Wanted) -> None:
+    """A release that was made by hand may hold settings that are written down nowhere else."""
+    if not live or live.ever_ours:
+        return
+    if live.chart != wanted.chart:
+        raise SlipwayError(
+            f"The {what} was installed by someone else, from the chart {live.chart} and not {wanted.chart}.",
+            remedy="Choose another name, or set take_over: true.",
+        )
+    if lost := list(values.dropped(live.values, wanted.values)):
+        raise SlipwayError(
+            f"The {what} was installed by someone else, and would lose its values for {', '.join(lost)}.",
+            remedy="Copy them from `helm get values` into its values, or set take_over: true.",
+        )
+
+
 def _upgrade_options(params: Mapping[str, Any], wanted: Wanted, history: list[Revision]) -> list[str]:
     # A failed first install stays, since taking it back would delete its volumes and the evidence.
     can_go_back = any(each.status == "deployed" for each in history)
@@ -106,6 +122,8 @@ def _start(params: dict[str, Any], what: str, wanted: Wanted | None, history: li
     if wanted.is_met_by(_live(history)):
         return False
     history = _clear_pending(Kubectl.from_params(params), what, history, job)
+    if not params["take_over"]:
+        _refuse_to_lose(what, _live(history), wanted)
     if not _record_change(what, _live(history), wanted, params["secret_values"], job):
         return False
     chart, options = helm.store("chart.tgz", wanted.content), _upgrade_options(params, wanted, history)

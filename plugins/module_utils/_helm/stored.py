@@ -24,6 +24,8 @@ class Revision:
     values: dict[str, Any]
     description: str
     begun_by_us: bool
+    # We made this revision or an earlier one.
+    ever_ours: bool
 
     @classmethod
     def read(cls, secret: Object) -> Revision:
@@ -37,6 +39,7 @@ class Revision:
             values=release.get("config") or {},
             description=release["info"].get("description", ""),
             begun_by_us=secret["metadata"]["labels"].get(OUR_REVISION) == str(release["version"]),
+            ever_ours=OUR_REVISION in secret["metadata"]["labels"],
         )
 
 

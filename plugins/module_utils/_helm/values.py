@@ -35,6 +35,15 @@ def differ(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
     return before.keys() != after.keys() or not all(_same(leaf, after[path]) for path, leaf in before.items())
 
 
+def dropped(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """The keys of `old` on which `new` says nothing."""
+    for key, item in old.items():
+        if key not in new:
+            yield key
+        elif isinstance(item, Mapping) and isinstance(new[key], Mapping):
+            yield from (f"{key}.{below}" for below in dropped(item, new[key]))
+
+
 def _is_secret(path: _Path, among: Mapping[_Path, Any]) -> bool:
     # Environment lists say {name: ..., value: ...}.
     keys = [*path, str(among.get((*path[:-1], "name"), "")) if path[-1] == "value" else ""]

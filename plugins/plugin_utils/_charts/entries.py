@@ -23,6 +23,7 @@ _ENTRY = {
         "plain_http": {"type": "bool", "default": False},
         "values": {"type": "dict", "default": {}, "no_log": True},
         "secret_values": {"type": "dict", "default": {}, "no_log": True},
+        "take_over": {"type": "bool", "default": False},
         "cni": {"type": "bool", "default": False},
         "wait": {"type": "bool"},
         "timeout": {"type": "int"},
@@ -47,6 +48,7 @@ class Chart:
     plain_http: bool
     values: dict[str, Any] = field(repr=False)
     secret_values: dict[str, Any] = field(repr=False)
+    take_over: bool
     cni: bool
     wait: bool | None
     timeout: int | None

@@ -39,6 +39,7 @@ def _releasing(cluster: Cluster, chart: Chart) -> Step:
         "compare": "content" if chart.is_local else "version",
         "values": chart.values,
         "secret_values": chart.secret_values,
+        "take_over": chart.take_over,
     }
     return api_step(
         cluster,

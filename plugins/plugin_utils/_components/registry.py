@@ -125,6 +125,17 @@ def _trusting(cluster: Cluster, host: Host) -> Step:
     )
 
 
+def _check_containerd(node: Host, registries: list[Host], problems: Problems) -> None:
+    if "'mirrors':" in repr(node.vars["containerd_config"]):
+        problems.error(
+            "containerd_config has registry mirrors, with which containerd cannot be made to trust the "
+            "image_registry hosts. Move the mirrors to containerd_registry_hosts.",
+            node.name,
+        )
+    for address in node.vars["containerd_registry_hosts"].keys() & set(map(_address, registries)):
+        problems.error(f"containerd_registry_hosts has {address}, which image_registry sets up. Remove it.", node.name)
+
+
 def _removing(host: Host, service: str) -> list[Step]:
     return [replace(step, restarts=False, wave="services") for step in retiring(host, service)]
 
@@ -148,12 +159,8 @@ class Registry(Component):
             "would each be a registry of its own at {}. Give each its own registry_name.",
         )
         for node in cluster.hosts.values() if hosts else ():
-            if _runtime(cluster, node) == "containerd" and "'mirrors':" in repr(node.vars["containerd_config"]):
-                problems.error(
-                    "containerd_config has registry mirrors, with which containerd cannot be made to trust the "
-                    "image_registry hosts. Move the mirrors to containerd_registry_hosts.",
-                    node.name,
-                )
+            if _runtime(cluster, node) == "containerd":
+                _check_containerd(node, hosts, problems)
         cluster.registries = [found for host in hosts if (found := _as_nodes_know_it(cluster, host))]
         for registry in cluster.registries:
             nodes = (node for node in cluster.hosts.values() if _runtime(cluster, node) == "containerd")

@@ -21,7 +21,8 @@ argument_specs:
           - Helm releases, installed in this order and before the manifests. An entry is a mapping with the release's
             C(name), and a C(chart) that is a path, an C(oci://) reference, or a name in C(repo).
           - Its other keys are C(version), C(namespace), C(values), C(secret_values), C(cni), C(wait), C(timeout),
-            C(state), C(sha256), C(username), C(password), C(ca_file) and C(plain_http). C(docs/addons.md) explains them.
+            C(state), C(take_over), C(sha256), C(username), C(password), C(ca_file) and C(plain_http).
+            C(docs/addons.md) explains them.
         type: list
         elements: raw
         default: []

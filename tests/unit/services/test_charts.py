@@ -132,6 +132,11 @@ def test_a_diff_shows_plain_values_and_says_which_secret_changes():
     assert values.differ({"a": 1}, {"a": True})
 
 
+def test_dropped_values_are_named_by_key_and_a_replaced_one_is_not_dropped():
+    old = {"disk": {"size": 1, "class": "fast"}, "hosts": ["a", "b"], "tls": {"on": True}, "debug": True}
+    assert list(values.dropped(old, {"disk": {"size": 2}, "hosts": [], "tls": None})) == ["disk.class", "debug"]
+
+
 def _trees(leaves):
     keys = st.sampled_from("abc")
     below = st.recursive(leaves, lambda tree: st.lists(tree, max_size=2) | st.dictionaries(keys, tree), max_leaves=4)
