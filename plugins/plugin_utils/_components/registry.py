@@ -125,15 +125,13 @@ def _trusting(cluster: Cluster, host: Host) -> Step:
     )
 
 
-def _check_containerd(node: Host, registries: list[Host], problems: Problems) -> None:
+def _check_containerd(node: Host, problems: Problems) -> None:
     if "'mirrors':" in repr(node.vars["containerd_config"]):
         problems.error(
             "containerd_config has registry mirrors, with which containerd cannot be made to trust the "
             "image_registry hosts. Move the mirrors to containerd_registry_hosts.",
             node.name,
         )
-    for address in node.vars["containerd_registry_hosts"].keys() & set(map(_address, registries)):
-        problems.error(f"containerd_registry_hosts has {address}, which image_registry sets up. Remove it.", node.name)
 
 
 def _removing(host: Host, service: str) -> list[Step]:
@@ -160,7 +158,7 @@ class Registry(Component):
         )
         for node in cluster.hosts.values() if hosts else ():
             if _runtime(cluster, node) == "containerd":
-                _check_containerd(node, hosts, problems)
+                _check_containerd(node, problems)
         cluster.registries = [found for host in hosts if (found := _as_nodes_know_it(cluster, host))]
         for registry in cluster.registries:
             nodes = (node for node in cluster.hosts.values() if _runtime(cluster, node) == "containerd")

@@ -103,7 +103,6 @@ def test_k3s_and_crio_are_given_the_login_unless_the_user_gives_one():
         ({"registry_users": {"ci": "hunter2\nx"}}, "n1: registry_users: the password of ci must be one line"),
         ({"registry_users": {"ci": "hunter2" * 11}}, "must have 1 to 72 bytes"),
         ({"registry_users": {"ci:hunter2": None}}, "a name holds only"),
-        ({"containerd_registry_hosts": {ADDRESS: {}}}, f"s1: containerd_registry_hosts has {ADDRESS}"),
         ({"registry_pull_user": "nobody"}, "registry_pull_user nobody is not in registry_users"),
         ({"containerd_config": {"registry": {"mirrors": {}}}}, "s1: containerd_config has registry mirrors"),
     ],
