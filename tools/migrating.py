@@ -36,7 +36,9 @@ def _means(row: Means, dialect: Dialect) -> list[str]:
 
 def _unheeded(row: Ignored | Refused) -> list[str]:
     conditions = [f"it is not {_code(row.unless, ' or ')}" if row.unless else "", row.when.text]
-    result = "**error**" if isinstance(row, Refused) else "warning"
+    result = "warning"
+    if isinstance(row, Refused):
+        result = "**error** for a new cluster" if row.only_new else "**error**"
     return [_names(row), result, " and ".join(filter(None, conditions)), row.note]
 
 

@@ -80,6 +80,7 @@ def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
             role="server" if name in servers else "agent" if name in agents else "",
             vars={**defaults, **given.values, **shared},
             deferred=given.deferred,
+            against_founding=tuple(given.against_founding),
             worker=name in agents,
             groups=groups,
             is_node=name in servers or name in agents or not groups,

@@ -31,6 +31,9 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
         )
     else:
         cluster.lead = _founder(cluster, problems)
+        for host in cluster.hosts.values() if cluster.lead else ():
+            for obstacle in host.against_founding:
+                problems.error(obstacle, host.name)
     if cluster.lead is None:
         return left_out
 

@@ -86,6 +86,7 @@ class Host:
     # Every variable of the roles in use, typed, with defaults. One that still needs facts has its default.
     vars: dict[str, Any]
     deferred: dict[str, str] = field(default_factory=dict)
+    against_founding: tuple[str, ...] = ()
     # Listed as a worker, if also as a server.
     worker: bool = False
     # Which of the components' own groups it is in, such as `etcd`. A host may be in those alone, and be no node.

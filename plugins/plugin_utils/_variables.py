@@ -38,6 +38,8 @@ class Given:
     values: dict[str, Any] = field(default_factory=dict)
     # Why each of these cannot be rendered without facts.
     deferred: dict[str, str] = field(default_factory=dict)
+    # What it asks for that a running cluster may have, but that we cannot give a new one. Each is a whole message.
+    against_founding: list[str] = field(default_factory=list)
 
 
 class NeedsFacts(Exception):

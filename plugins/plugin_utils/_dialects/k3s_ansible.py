@@ -32,7 +32,7 @@ def _service_environment(value: Any, theirs: Theirs) -> dict[str, Any]:
     if isinstance(value, dict):
         return value
     lines = theirs.get("extra_service_envs", "list") if re.match(r"\s*\[", str(value)) else str(value).splitlines()
-    pairs = [str(line).strip().partition("=") for line in lines if not str(line).lstrip().startswith("#")]
+    pairs = [str(line).strip().partition("=") for line in lines if str(line).lstrip()[:1] not in ("", "#")]
     if not all(equals for _, equals, _ in pairs):
         raise BadValue("must be a list of NAME=value.")
     return {name.strip(): re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip()) for name, _, text in pairs}

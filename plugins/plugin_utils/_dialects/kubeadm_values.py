@@ -19,7 +19,7 @@ CONTROLLER_ARGUMENTS = "kubeadm_cluster_config.controllerManager.extraArgs"
 
 
 def cni(value: str | None, theirs: Theirs) -> str | None:
-    """For a network that we do not have, none: then a refusal that is waived does not bring flannel instead."""
+    """For a network that we do not have, none: a running cluster then keeps its own."""
     if marks_a_cni(theirs):
         return None
     if value is None and not theirs.sets_own("kubeadm_cni"):

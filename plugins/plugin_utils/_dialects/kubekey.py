@@ -141,7 +141,7 @@ _ROWS: list[Row] = [
         _logins,
         _CONTAINERD,
     ),
-    Refused("cni.type", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "none"), LACKS_CNI),
+    Refused("cni.type", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "none"), LACKS_CNI, only_new=True),
     Refused("image_registry.type", "The registry role runs CNCF Distribution.", ("docker-registry",)),
     Refused("cni.multi_cni", ADD_ONS, ("none",)),
     Refused("kubernetes.apiserver.port", "The API servers listen on 6443.", (6443,)),

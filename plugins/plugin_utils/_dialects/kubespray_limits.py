@@ -25,7 +25,9 @@ _PATCHES = Switch(
 )
 
 REFUSED = [
-    Refused("kube_network_plugin", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "cni", "none"), LACKS_CNI),
+    Refused(
+        "kube_network_plugin", OWN_CNI + " Or set kubeadm_cni.", ("flannel", "cni", "none"), LACKS_CNI, only_new=True
+    ),
     Refused("flannel_backend_type", "Our flannel uses VXLAN. " + OWN_CNI, ("vxlan",), FLANNEL),
     Refused("kube_network_plugin_multus cilium_deploy_additionally", ADD_ONS, (False,)),
     Refused("kube_apiserver_port", "The API servers listen on 6443.", (6443,)),

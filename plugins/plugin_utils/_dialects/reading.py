@@ -128,5 +128,7 @@ class _Reader:
                 {**own[host].values, **translation.values()},
                 {**translation.deferred, **own[host].deferred},
             )
-            result[host] = Translated(values, deferred, translation.sources, own[host], spoken)
+            result[host] = Translated(
+                values, deferred, translation.against_founding, translation.sources, own[host], spoken
+            )
         return result

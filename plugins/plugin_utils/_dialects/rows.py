@@ -91,6 +91,8 @@ class Refused:
     unless: Sequence[Any] = ()
     when: Switch = ALWAYS
     generic: bool = False
+    # A cluster that runs has it already, and keeps it. So it is a warning, until a cluster is to be founded.
+    only_new: bool = False
 
 
 Row = Union[Means, Ignored, Refused]

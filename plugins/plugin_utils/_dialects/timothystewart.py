@@ -169,7 +169,7 @@ DIALECT = Dialect(
             "metal_lb_controller_tag_version", "metallb_version", "str", at_least(OLDEST_METALLB, "MetalLB"), _METALLB
         ),
         Refused("group_name_master", GROUPS_WIN, when=contradicted("group_name_master", "server")),
-        Refused("calico_iface cilium_iface", OWN_CNI, when=LACKS_CNI),
+        Refused("calico_iface cilium_iface", OWN_CNI, when=LACKS_CNI, only_new=True),
         Refused("kube_vip_bgp_peers__*", "List all peers in kube_vip_bgp_peers.", when=on("kube_vip_bgp")),
         Ignored("cilium_bgp", "It switches MetalLB off. " + _CNI_SETTINGS, (False,)),
         Ignored(

@@ -54,6 +54,7 @@ class Translation:
         self._values: dict[str, Any] = {}
         self.deferred: dict[str, str] = {}
         self.sources: dict[str, list[str]] = {}
+        self.against_founding: list[str] = []
 
     def apply(self, dialect: Dialect, row: Row, names: list[str]) -> list[str]:
         """Returns the names that an `Ignored` row is to warn of."""
@@ -93,11 +94,14 @@ class Translation:
             # Where other values are honoured, it is this one that is not.
             quotes = any(not isinstance(each, bool) for each in row.unless)
             named = [f"{name} ({theirs.unrendered(name)})" if quotes else name for name in names]
-            self._problems.error(
-                f"Not honoured from {dialect.tool}: {', '.join(named)}. {row.note} To go on regardless, add "
-                f"{'it' if len(names) == 1 else 'them'} to slipway_ignored_variables.",
-                theirs.host,
-            )
+            what = f"Not honoured from {dialect.tool}: {', '.join(named)}."
+            if row.only_new:
+                self.against_founding.append(f"{what} {row.note}")
+                self._problems.warn(f"{what} A running cluster keeps what it has, but no new one is built. {row.note}")
+            else:
+                them = "it" if len(names) == 1 else "them"
+                waiver = f"To go on regardless, add {them} to slipway_ignored_variables."
+                self._problems.error(f"{what} {row.note} {waiver}", theirs.host)
         return names
 
     def _translate(self, dialect: Dialect, row: Means, names: list[str]) -> None:

@@ -208,7 +208,6 @@ def test_what_is_a_warning(k3s, theirs, said):
 @pytest.mark.parametrize(
     ("theirs", "said"),
     [
-        ({**TIM, "cilium_iface": "{{ ansible_facts.default_ipv4.interface }}"}, "k3s-ansible: cilium_iface"),
         ({"use_external_database": True}, "use_external_database"),
         ({"extra_server_args": "--disable traefik servicelb"}, "s: extra_server_args cannot be read"),
         ({"extra_agent_args": "--disable traefik"}, "(k3s_agent_config is read from extra_agent_args.)"),
@@ -267,3 +266,7 @@ def test_roles_that_are_in_doubt(checked):
     assert "has no servers" in checked({"k3s_cluster": ["a"]}, {}).errors
     two = {"a": {"server_group": "x"}, "b": {"server_group": "y"}}
     assert "names several groups" in checked({"x": ["a"], "y": ["b"]}, {}, two).errors
+
+
+def test_blank_lines_between_variables_are_passed_over(k3s):
+    assert k3s(extra_service_envs="A=1\n\nB=2\n").ours["k3s_environment"] == {"A": "1", "B": "2"}

@@ -232,7 +232,6 @@ def test_what_is_a_warning(kubeadm, theirs, said):
 @pytest.mark.parametrize(
     ("theirs", "said"),
     [
-        ({**SPRAY, "kube_network_plugin": "calico"}, "s, w: Not honoured from Kubespray: kube_network_plugin (calico)"),
         ({**SPRAY, "container_manager": "docker"}, "container_manager must be one of containerd, crio"),
         ({**SPRAY, "kube_encrypt_secret_data": "yes"}, "kube_encrypt_secret_data"),
         ({**SPRAY, "kube_apiserver_port": 8443}, "kube_apiserver_port (8443)"),
@@ -241,7 +240,6 @@ def test_what_is_a_warning(kubeadm, theirs, said):
         ({**SPRAY, "ipv6_stack": True, "ip": "{{ ansible_host }}"}, "Set both ip and ip6"),
         ({**SPRAY, "containerd_registry_auth": [{"registry": "r", "password": "hunter2"}]}, "lacks its registry, user"),
         ({"containerd_registry_hosts": {"../etc": {}}}, "with no scheme or path"),
-        ({**KEY, "cni": {"type": "cilium"}}, "cni.type (cilium)"),
         ({**KEY, "image_registry": {"type": "harbor"}}, "image_registry.type (harbor)"),
     ],
 )
