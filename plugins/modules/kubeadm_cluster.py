@@ -33,6 +33,12 @@ options:
     description: For a cluster that plain kubeadm made, the digest of each part of the settings that it already follows.
     type: dict
     default: {}
+  their_addons:
+    description: Add-ons that kubeadm never installed in this cluster. A workload of that name is never deleted.
+    type: list
+    elements: str
+    choices: [kube-proxy, coredns]
+    default: []
   remove_members:
     description: Addresses of etcd members whose data is gone.
     type: list
@@ -88,6 +94,7 @@ def main() -> None:
         "cluster_config": {"type": "dict"},
         "proxy_config": {"type": "dict", "default": {}},
         "published": {"type": "dict", "default": {}},
+        "their_addons": {"type": "list", "elements": "str", "choices": ["kube-proxy", "coredns"], "default": []},
         "remove_members": {"type": "list", "elements": "str", "default": []},
         "etcd_endpoints": {"type": "list", "elements": "str", "default": []},
         "invite": {"type": "list", "elements": "str", "choices": ["server", "agent"], "default": []},

@@ -88,6 +88,15 @@ options:
     description: Whether the kubelet has a unit that is not ours. That stays, and a drop-in makes it start our kubelet.
     type: bool
     default: false
+  unit_style:
+    description: Whose configuration file and variables that unit gives the kubelet. The drop-in passes them on.
+    type: str
+    choices: [kubeadm, kubespray]
+    default: kubeadm
+  keep_loopback:
+    description: Whether a kubeconfig that names the host's own loopback address stays so, whatever O(endpoint) is.
+    type: bool
+    default: false
   inherited:
     description: For a server, the settings that its cluster had before it was adopted. They are kept for later runs.
     type: dict
@@ -155,6 +164,8 @@ def main() -> None:
         "cluster_config": {"type": "dict", "default": {}},
         "proxy_config": {"type": "dict", "default": {}},
         "their_unit": {"type": "bool", "default": False},
+        "unit_style": {"choices": ["kubeadm", "kubespray"], "default": "kubeadm"},
+        "keep_loopback": {"type": "bool", "default": False},
         "inherited": {"type": "dict", "default": {}},
         "keep_names": words,
         "ignore_preflight_errors": words,

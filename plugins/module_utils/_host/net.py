@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import http.client
+import re
 import socket
 import ssl
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ class Reply:
 
 def url_host(host: str) -> str:
     return f"[{host}]" if ":" in host and not host.startswith("[") else host
+
+
+def is_loopback(url: str) -> bool:
+    return bool(re.match(r"\w+://(localhost|127(\.\d+){3}|\[::1\])(:|/|$)", url))
 
 
 def tls(*, ca: str | None, certificate: str | None = None, key: str | None = None) -> ssl.SSLContext:

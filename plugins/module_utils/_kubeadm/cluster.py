@@ -47,7 +47,8 @@ def _publish_part(part: str, params: Params, api: Api) -> None:
         server = f"server: https://{params['cluster_config']['controlPlaneEndpoint']}"
         api.patch(_CLUSTER_INFO, {"data": {"kubeconfig": re.sub(r"server: \S+", server, current)}})
     elif layout.dig(params["cluster_config"], layout.ADDONS[part][0]):
-        api.delete(layout.ADDONS[part][1])
+        if part not in params["their_addons"]:
+            api.delete(layout.ADDONS[part][1])
     else:
         _as_admin(params, "init", "phase", "addon", part, config=config)
         if part == "kube-proxy" and get(api, _KUBE_PROXY):

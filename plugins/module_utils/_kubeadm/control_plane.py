@@ -55,6 +55,8 @@ def generated(node: Identity, settings: wanted.Document) -> dict[str, str]:
 def _manifests(params: Params) -> list[File]:
     is_stacked = not layout.dig(params["cluster_config"], "etcd.external")
     settings = _with_etcd_membership(params) if is_stacked else wanted.cluster_document(params["cluster_config"])
+    if layout.dig(params["inherited"], "cluster.etcd.external"):
+        settings = external_etcd.as_in_use(settings)
     # Versions of kubeadm differ in the order of flags, which is no reason to restart.
     return [
         _edit(path, content)
@@ -115,7 +117,8 @@ def repointed(params: Params, *names: str) -> list[File]:
         local = (
             params["role"] == "server" and "admin" not in name and current == layout.local_url(params["node_ips"][0])
         )
-        if current and current != endpoint and not local:
+        stays = local or (params["keep_loopback"] and net.is_loopback(current))
+        if current and current != endpoint and not stays:
             content = (read_text(path) or "").replace(f"server: {current}", f"server: {endpoint}")
             edits.append(_edit(path, content, secret=True))
     return edits

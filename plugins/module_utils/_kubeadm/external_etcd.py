@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._etcd import credentials
 from .._etcd.layout import API_SERVER
 from .._host.files import read_text
+from .._host.formats import deep_merge
 from . import layout
 from .documents import parsed, patched
 
 _FLAG = "--etcd-servers="
+# By their keys in etcd.external.
+_CLIENT_FLAGS = {
+    "endpoints": _FLAG,
+    "caFile": "--etcd-cafile=",
+    "certFile": "--etcd-certfile=",
+    "keyFile": "--etcd-keyfile=",
+}
 
 
 def manifest_path() -> str:
@@ -29,9 +37,22 @@ def is_used() -> bool:
     return not is_stacked and (Path(manifest_path()).exists() or Path(API_SERVER.certificate).exists())
 
 
+def client_settings() -> dict[str, Any]:
+    """What this API server uses, as keys of etcd.external."""
+    manifest, settings = read_text(manifest_path()) or "", {}
+    for key, flag in _CLIENT_FLAGS.items():
+        if found := re.search(rf"""^[^#\n]*{flag}([^\s"']+)""", manifest, re.MULTILINE):
+            settings[key] = found[1].split(",") if key == "endpoints" else found[1]
+    return settings
+
+
+def as_in_use(config: Mapping[str, Any]) -> dict[str, Any]:
+    """For another tool's etcd. Its members change without us, and each API server may have its own certificate."""
+    return deep_merge(config, {"etcd": {"external": client_settings()}})
+
+
 def endpoints() -> list[str]:
-    found = re.search(rf"""^[^#\n]*{_FLAG}([^\s"']+)""", read_text(manifest_path()) or "", re.MULTILINE)
-    return sorted(found[1].split(",")) if found else []
+    return sorted(client_settings().get("endpoints", []))
 
 
 def observe() -> dict[str, Any] | None:

@@ -109,6 +109,11 @@ def _overrides(*, after: str) -> list[str]:
     return [str(path) for path in drop_ins if path.name > after and _find("^(ExecStart)=", str(path))]
 
 
+def _names_in_hosts_file() -> list[str]:
+    lines = (read_text("/etc/hosts") or "").lower().splitlines()
+    return sorted({name for line in lines for name in line.partition("#")[0].split()[1:]})
+
+
 def observe(*, server: bool = True) -> dict[str, Any]:
     ca = read_text(layout.CA)
     # A cluster's data is never taken for emptiness, even if its certificates are gone.
@@ -131,6 +136,12 @@ def observe(*, server: bool = True) -> dict[str, Any]:
         "external_etcd": external_etcd.observe() if server else None,
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }
+    if their_unit or not identity:
+        seen["hosts_file"] = _names_in_hosts_file()
+    if their_unit:
+        seen["unit_style"] = their_kubelet.unit_style()
+        seen["etcd_client"] = external_etcd.client_settings() if seen["external_etcd"] else {}
+        seen["static_pods"] = sorted(path.name for path in Path(layout.MANIFESTS).glob("*"))
     if is_server and (their_unit or Path(layout.INHERITED).exists()):
         seen["discreet_questions"] = {"kubeadm_settings": {}}
     if their_unit and not their_kubelet.is_adopted():

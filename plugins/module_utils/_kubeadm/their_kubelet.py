@@ -1,4 +1,4 @@
-"""A kubelet whose unit is not ours, as on a node that plain kubeadm made. It is known by its running process."""
+"""A kubelet whose unit is not ours, as plain kubeadm, Kubespray and KubeKey leave it. It is known by its process."""
 
 from __future__ import annotations
 
@@ -40,9 +40,21 @@ def _of_process(part: str) -> list[str]:
     return (read_text(f"/proc/{pid}/{part}") or "").rstrip("\0").split("\0")
 
 
+def style_of(command: Sequence[str]) -> str:
+    """A key of `UNIT_STYLES`, told by the configuration file."""
+    config = dict(flags_of(command)).get("config")
+    return next((name for name, style in wanted.UNIT_STYLES.items() if style.config == config), "kubeadm")
+
+
+def unit_style() -> str:
+    """Once it is adopted our drop-in tells, also while the kubelet is stopped."""
+    return style_of((read_text(layout.KUBELET_UNIT_DROP_IN) or "").split() or _of_process("cmdline"))
+
+
 def cri_socket() -> str:
-    configured = re.search(r"^containerRuntimeEndpoint: \"?([^\"\s]+)", read_text(layout.KUBELET_CONFIG) or "", re.M)
     flags = dict(flags_of(_of_process("cmdline")))
+    config = read_text(wanted.UNIT_STYLES[unit_style()].config) or ""
+    configured = re.search(r"""^containerRuntimeEndpoint *: *["']?([^"'\s]+)""", config, re.MULTILINE)
     return flags.get("container-runtime-endpoint") or (configured[1] if configured else _DEFAULT_SOCKET)
 
 
@@ -55,13 +67,14 @@ def version() -> str:
 
 def flags_at_risk(command: Sequence[str], environment: Sequence[str]) -> dict[str, list[str]]:
     """By name alone: those that our command line would lose, and those that name other files than it does."""
-    passed_on = [line for line in environment if line.partition("=")[0] in wanted.KUBELET_VARIABLES]
+    style = wanted.UNIT_STYLES[style_of(command)]
+    passed_on = [line for line in environment if line.partition("=")[0] in style.variables]
     kept = flags_of([word.strip("\"'") for line in passed_on for word in line.partition("=")[2].split()])
     lost = Counter(name for name, _ in flags_of(command)) - Counter(name for name, _ in kept)
     flags, ours = dict(flags_of(command)), {*wanted.KUBELET_PATHS, "hostname-override", "node-ip"}
     return {
         "lost_flags": [name for name in lost if name not in ours],
-        "moved_files": [name for name, path in wanted.KUBELET_PATHS.items() if flags.get(name, path) != path],
+        "moved_files": [name for name, path in style.paths.items() if flags.get(name, path) != path],
     }
 
 

@@ -1,9 +1,10 @@
-"""The settings of a control plane that plain kubeadm made: those that it stored, and those edited in by hand."""
+"""The settings of a control plane that was made without us: those that it stored, and those edited in by hand."""
 
 from __future__ import annotations
 
 import ipaddress
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,10 +13,11 @@ from urllib.parse import urlsplit
 
 from .._host.errors import SlipwayError
 from .._host.files import read_text
+from .._host.net import is_loopback
 from .._host.redact import redact_text
 from .._host.state import FORMAT
 from .._kube.api import Api, Ref, get
-from . import control_plane, layout, observe, their_kubelet, wanted
+from . import control_plane, external_etcd, layout, observe, their_kubelet, wanted
 from .documents import parsed
 from .wanted import Document, Identity
 
@@ -83,7 +85,8 @@ def edits_between(made: Document, live: Document, pod: str) -> Iterator[tuple[st
 
 def _edits(node: Identity, config: Document) -> dict[str, str]:
     edits: dict[str, str] = {}
-    for path, made in control_plane.generated(node, config).items():
+    settings = external_etcd.as_in_use(config) if layout.dig(config, "etcd.external") else config
+    for path, made in control_plane.generated(node, settings).items():
         live = read_text(path)
         if live and sorted(live.splitlines()) != sorted(made.splitlines()):
             edits.update(edits_between(parsed(made), parsed(live), Path(path).stem))
@@ -99,20 +102,38 @@ def _further_names(node: Identity, config: Document, endpoint: str) -> list[str]
     return sorted((control_plane.served_names(node.address) or set()) - usual)
 
 
+def _require_certificates_in_reach(config: Document) -> None:
+    directory = config.get("certificatesDir", layout.PKI)
+    if Path(directory).resolve() != Path(layout.PKI).resolve():
+        raise SlipwayError(f"Its certificatesDir is {directory}.", remedy=f"Make {layout.PKI} a link to that.")
+
+
+def _local_balancer(proxy_kubeconfig: str, endpoint: str) -> dict[str, str]:
+    """Where kube-proxy finds the API, if that is on each node itself although the cluster's endpoint is not."""
+    found = re.search(r"server: (\S+)", proxy_kubeconfig)
+    is_local = found and is_loopback(found[1]) and not is_loopback(f"https://{endpoint}")
+    return {"local_balancer": found[1]} if found and is_local else {}
+
+
 def _read(node: Identity) -> dict[str, Any]:
     api = observe.local_api(node.address)
     config = stored(api)
+    _require_certificates_in_reach(config)
     present = {Ref.of(item): item for item in api.find([_PROXY_CONFIG, *(ref for _, ref in layout.ADDONS.values())])}
-    proxy_text = present.get(_PROXY_CONFIG, {}).get("data", {}).get("config.conf")
+    proxy_files = present.get(_PROXY_CONFIG, {}).get("data", {})
+    proxy_text = proxy_files.get("config.conf")
     proxy = _said(parsed(proxy_text)) if proxy_text else {}
     endpoint = observe.server_of(layout.ADMIN_CONF).removeprefix("https://")
+    if is_loopback(f"https://{endpoint}"):
+        endpoint = config.get("controlPlaneEndpoint", endpoint)
     # An add-on that was taken out, as a network that replaces kube-proxy asks, stays out.
     absent = {key.partition(".")[0]: {"disabled": True} for key, ref in layout.ADDONS.values() if ref not in present}
     cluster = {**config, **absent}
     digests = wanted.digests(cluster_config={**cluster, "controlPlaneEndpoint": endpoint}, proxy_config=proxy)
     del digests["kubeadm"]
+    balancer = {} if "proxy" in absent else _local_balancer(proxy_files.get("kubeconfig.conf", ""), endpoint)
     return {
-        "settings": {"cluster": cluster, "proxy": proxy, "published": digests},
+        "settings": {"cluster": cluster, "proxy": proxy, "published": digests, **balancer},
         "edits": _edits(node, config),
         "names": _further_names(node, config, endpoint),
     }

@@ -23,12 +23,34 @@ KUBELET_PATHS = {
     "config": layout.KUBELET_CONFIG,
     "config-dir": layout.KUBELET_DROP_IN.rpartition("/")[0],
 }
-# The flags that kubeadm and the administrator give a packaged kubelet.
-KUBELET_VARIABLES = ("KUBELET_KUBEADM_ARGS", "KUBELET_EXTRA_ARGS")
 _CNI_PLUGINS = (
     *("bandwidth", "bridge", "dhcp", "firewall", "host-device", "host-local", "ipvlan", "loopback", "macvlan"),
     *("portmap", "ptp", "sbr", "static", "tuning", "vlan", "vrf"),
 )
+
+
+class UnitStyle(NamedTuple):
+    """How a unit starts the kubelet: with which configuration file, and which variables hold its further flags."""
+
+    config: str
+    variables: tuple[str, ...]
+
+    @property
+    def paths(self) -> dict[str, str]:
+        return {**KUBELET_PATHS, "config": self.config}
+
+
+# KubeKey's unit is in the style of kubeadm's packages.
+UNIT_STYLES = {
+    "kubeadm": UnitStyle(layout.KUBELET_CONFIG, ("KUBELET_KUBEADM_ARGS", "KUBELET_EXTRA_ARGS")),
+    "kubespray": UnitStyle(
+        f"{layout.KUBERNETES}/kubelet-config.yaml",
+        (
+            *("KUBE_LOG_LEVEL", "KUBELET_ADDRESS", "KUBELET_HOSTNAME", "KUBELET_ARGS"),
+            *("KUBELET_NETWORK_PLUGIN", "KUBELET_VOLUME_PLUGIN", "KUBELET_CLOUDPROVIDER"),
+        ),
+    ),
+}
 
 
 def release(name: str, params: Params) -> str:
@@ -56,10 +78,11 @@ def kubelet_document(params: Params) -> Document:
 
 
 def kubelet(params: Params) -> Service:
+    style = UNIT_STYLES[params.get("unit_style", "kubeadm")]
     command = to_unit_command(
         [
             layout.KUBELET,
-            *(f"--{flag}={path}" for flag, path in KUBELET_PATHS.items()),
+            *(f"--{flag}={path}" for flag, path in style.paths.items()),
             f"--hostname-override={params['node_name']}",
             f"--node-ip={','.join(params['node_ips'])}",
         ]
@@ -81,7 +104,7 @@ RestartSec=3
 [Install]
 WantedBy=multi-user.target
 """
-    drop_in = f"{HEADER}[Service]\nExecStart=\nExecStart={command} ${' $'.join(KUBELET_VARIABLES)}\n"
+    drop_in = f"{HEADER}[Service]\nExecStart=\nExecStart={command} ${' $'.join(style.variables)}\n"
     items = (
         Program(layout.KUBELET, release("kubelet", params), "kubelet"),
         File(layout.KUBELET_DROP_IN, HEADER + to_yaml(kubelet_document(params)), 0o600),

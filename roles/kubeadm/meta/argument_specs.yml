@@ -49,8 +49,8 @@ argument_specs:
         default: {}
       kubeadm_drop_inherited:
         description:
-          - Settings of a cluster that plain kubeadm made which are not to be kept, by the names that a refusal gives,
-            as in C(apiServer.extraArgs.event-ttl), C(kube-proxy.mode) or C(kubelet.max-pods).
+          - Settings of an adopted cluster which are not to be kept, by the names that a refusal gives,
+            as in C(apiServer.extraArgs.event-ttl), C(kube-proxy.mode), C(kubelet.max-pods) or C(local-balancer).
         type: list
         elements: str
         default: []

@@ -93,7 +93,6 @@ def test_after_adoption_the_record_gives_the_same_settings():
         (plain(kubelet={"version": ""}), "its kubelet is not running", None),
         (plain(seen={"runtime": "unix:///run/crio/crio.sock"}), "Set kubeadm_runtime: crio", None),
         (plain(seen={"runtime": "unix:///run/cri-dockerd.sock"}), "Move it to containerd", None),
-        (plain(stored={**STORED, "etcd": {"external": {"endpoints": ["x"]}}}), "an etcd that is not ours", None),
     ],
 )
 def test_what_would_be_lost_is_refused_by_name_but_stops_no_new_worker(observations, message, remedy):

@@ -1,15 +1,14 @@
-"""What stands in the way of adopting a node that plain kubeadm made, or of adding one beside it."""
+"""What stands in the way of adopting a node that was made without us, or of adding one beside it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from ....module_utils._kubeadm.layout import dig
 from ..._problems import Problems, listed
 from ..._spec import Cluster, Host
 from ..._versions import running_version
-from . import cni, inherited, settings
+from . import cni, inherited, settings, their_parts
 
 _OR_DROP = "To let it go, list it in kubeadm_drop_inherited."
 
@@ -33,11 +32,13 @@ def _refuse_kubelet(cluster: Cluster, host: Host, kubelet: Mapping[str, Any], pr
         return
     for flag in kubelet["moved_files"]:
         problems.error(f"its kubelet has another --{flag} than plain kubeadm gives it. Put that back.", host.name)
+    is_kubesprays = host.seen["kubeadm"].get("unit_style") == "kubespray"
+    variable = "KUBELET_ARGS" if is_kubesprays else "KUBELET_EXTRA_ARGS"
     for flag in kubelet["lost_flags"]:
         if f"kubelet.{flag}" not in inherited.dropped(cluster):
             problems.error(
                 f"kubelet.{flag} would be lost, since its unit gives --{flag} in a way of its own. Move it to "
-                f"KUBELET_EXTRA_ARGS, and restart the kubelet. {_OR_DROP}",
+                f"{variable}, and restart the kubelet. {_OR_DROP}",
                 host.name,
             )
     socket = host.seen["kubeadm"]["runtime"]
@@ -52,7 +53,7 @@ def _refuse_kubelet(cluster: Cluster, host: Host, kubelet: Mapping[str, Any], pr
     elif node and node["addresses"][:1] != [host.node_ip]:
         problems.error(
             f"its Node has the address {listed(node['addresses'])}, which would become {host.node_ip}. Give its "
-            "kubelet that one first, as --node-ip in KUBELET_EXTRA_ARGS.",
+            f"kubelet that one first, as --node-ip in {variable}.",
             host.name,
         )
 
@@ -81,13 +82,13 @@ def refuse(cluster: Cluster, problems: Problems) -> None:
             continue
         obstacle = inherited.shown_by(host).get("obstacle")
         if obstacle and (adopts or server_joins or not config):
-            problems.error(f"was set up by plain kubeadm, and its settings cannot be read. {obstacle}", host.name)
+            problems.error(f"was set up without us, and its settings cannot be read. {obstacle}", host.name)
         if adopts or server_joins:
             _refuse_edits(cluster, host, problems)
-            if dig(config, "etcd.external"):
-                problems.error("etcd.external names an etcd that is not ours. Only workers can be added or adopted.")
         if adopts and running_version(cluster) != cluster.version:
             problems.error("Adopt the cluster before you upgrade it: run once without kubeadm_version.")
+    if config:
+        their_parts.refuse(cluster, config, problems)
     if config and (network := settings.cni_of(cluster)) != "none":
         if not cluster.pod_ranges:
             problems.error(f"The cluster was made without a pod range, which {network} needs. Set kubeadm_cni: none.")

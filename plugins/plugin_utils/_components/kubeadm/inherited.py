@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ....module_utils._kubeadm.layout import dig
+from ....module_utils._host.net import is_loopback
+from ....module_utils._kubeadm.layout import ADDONS, CA, PKI, dig
 from ..._addresses import created_address, parse_endpoint
 from ..._options import options_of
 from ..._spec import Cluster, Host
@@ -21,6 +22,8 @@ VARIABLE_OF = {
 }
 # The lists that are merged entry by entry, with the key that tells entries apart.
 _ENTRY_KEYS = {"extraArgs": "name", "extraEnvs": "name", "extraVolumes": "mountPath", "certSANs": ""}
+# In kubeadm_drop_inherited: the way to the API through each node's own loopback address, as Kubespray sets it up.
+LOCAL_BALANCER = "local-balancer"
 
 
 def has_their_unit(host: Host) -> bool:
@@ -35,6 +38,10 @@ def shown_by(host: Host) -> dict[str, Any]:
 
 def dropped(cluster: Cluster) -> set[str]:
     return set(" ".join(cluster.vars["kubeadm_drop_inherited"]).split())
+
+
+def _drops_local_balancer(cluster: Cluster) -> bool:
+    return LOCAL_BALANCER in dropped(cluster) and not cluster.grows
 
 
 def _entry_name(key: str, entry: Any) -> str:
@@ -95,7 +102,31 @@ def of(cluster: Cluster) -> dict[str, Any]:
     if lacking := sorted(further.difference(dig(config, "apiServer.certSANs") or ())):
         config = beneath(config, {"apiServer": {"certSANs": lacking}})
     names = dropped(cluster)
+    if "local_balancer" in source and _drops_local_balancer(cluster):
+        # With no digest, kube-proxy's settings are published anew, and then name the endpoint.
+        source = _without(source, ("local_balancer", "published.kube-proxy"))
     return {**source, "cluster": _without(config, names), "proxy": _without(source["proxy"], names, "kube-proxy.")}
+
+
+def _their_endpoint(cluster: Cluster) -> tuple[str, int] | None:
+    return parse_endpoint(dig(of(cluster), "cluster.controlPlaneEndpoint") or "", cluster.api_port)
+
+
+def keeps_loopback(cluster: Cluster) -> bool:
+    """What reaches the API through its own node goes on so, until the inventory gives the cluster another endpoint."""
+    theirs, asked = _their_endpoint(cluster), cluster.vars["slipway_api_endpoint"] or created_address(cluster)
+    stays = not asked or parse_endpoint(asked, cluster.api_port) == theirs
+    return bool(theirs) and stays and not _drops_local_balancer(cluster)
+
+
+def uses_loopback(host: Host) -> bool:
+    return has_their_unit(host) and is_loopback(host.seen["kubeadm"]["server"])
+
+
+def their_addons(cluster: Cluster) -> list[str]:
+    """Those that kubeadm was told to leave out. Kubespray does so, and installs a CoreDNS of the same name."""
+    config = of(cluster).get("cluster")
+    return [name for name, (switch, _) in ADDONS.items() if dig(config, switch)]
 
 
 def has_their_network(cluster: Cluster) -> bool:
@@ -107,6 +138,15 @@ def has_their_network(cluster: Cluster) -> bool:
 def _nodes(cluster: Cluster) -> dict[str, dict[str, Any]]:
     """Before the lead is chosen."""
     return next(filter(None, (host.member.nodes for host in cluster.servers)), {})
+
+
+def _for_newcomer(host: Host, config: Mapping[str, Any]) -> dict[str, Any]:
+    """Where the settings that the cluster gives its kubelets would not fit a host that we set up."""
+    # They may say cgroupfs, which a runtime that we install is not.
+    settings: dict[str, Any] = {"cgroupDriver": "systemd"} if host.vars["containerd_install"] else {}
+    if config.get("certificatesDir", PKI) != PKI:
+        settings["authentication"] = {"x509": {"clientCAFile": CA}}
+    return settings
 
 
 def fill_in(cluster: Cluster) -> None:
@@ -126,9 +166,13 @@ def fill_in(cluster: Cluster) -> None:
     own = {address for host in cluster.servers for address in (*host.member.node_ips, host.reached_at)}
     if endpoint and endpoint[0] not in own and not (cluster.vars["slipway_api_endpoint"] or created_address(cluster)):
         cluster.vars["slipway_api_endpoint"] = config["controlPlaneEndpoint"]
-    # The cluster's kubelets may be set to cgroupfs, which a runtime that we install is not.
     for host in cluster.hosts.values():
-        if host.vars["containerd_install"] and not has_their_unit(host):
-            host.vars["kubeadm_kubelet_config"] = {"cgroupDriver": "systemd", **host.vars["kubeadm_kubelet_config"]}
+        if not has_their_unit(host):
+            host.vars["kubeadm_kubelet_config"] = beneath(
+                _for_newcomer(host, config), host.vars["kubeadm_kubelet_config"]
+            )
+        elif uses_loopback(host) and endpoint:
+            # Its loopback address says nothing of where the cluster is.
+            host.member = replace(host.member, endpoint=endpoint)
     if has_their_network(cluster):
         cluster.vars["kubeadm_cni"] = cluster.vars["kubeadm_cni"] or "none"

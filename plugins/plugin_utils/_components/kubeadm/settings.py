@@ -123,6 +123,10 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
     if cluster.etcd and not dig(before, "etcd.external"):
         files = {"caFile": API_SERVER.ca, "certFile": API_SERVER.certificate, "keyFile": API_SERVER.key}
         ours["etcd"] = {"external": {"endpoints": cluster.etcd.endpoints, **files}}
+    elif recorded := dig(before, "etcd.external.endpoints"):
+        # Another tool's etcd changes its members without us.
+        stored = cluster.lead and cluster.lead.seen["kubeadm"].get("published_endpoints")
+        ours["etcd"] = {"external": {"endpoints": stored if stored and stored != sorted(recorded) else recorded}}
     config = deep_merge(inherited.beneath(before, given_config(cluster)), ours)
     # kubeadm puts only the endpoint into the certificate by itself.
     if (vip := created_address(cluster)) and cluster.endpoint and cluster.endpoint[0] != vip:

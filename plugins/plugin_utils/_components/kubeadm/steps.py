@@ -44,6 +44,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         if host.is_server
         else ()
     )
+    keeps_loopback = inherited.has_their_unit(host) and inherited.keeps_loopback(cluster)
     args = {
         "role": host.role,
         "found": host.intent == "found",
@@ -60,6 +61,8 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "cluster_config": settings.cluster_config(cluster) if host.is_server else {},
         "proxy_config": settings.proxy_config(cluster) if host.is_server else {},
         "their_unit": inherited.has_their_unit(host),
+        "unit_style": host.seen["kubeadm"].get("unit_style", "kubeadm"),
+        "keep_loopback": keeps_loopback,
         "inherited": inherited.of(cluster) if host.is_server else {},
         "keep_names": sorted({*in_use, *(claim["address"] for claim in claims_of(host))}),
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
@@ -71,11 +74,14 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     upgrades = host.intent == "keep" and (
         member.version != cluster.version or host.seen["kubeadm"]["intent"] == "upgrade"
     )
+    moves = member.endpoint != cluster.endpoint
+    if inherited.uses_loopback(host):
+        moves = not keeps_loopback and host.seen["kubeadm"]["server"] != cluster.api_url
     causes = {
         "adopt it": "their_kubelet" in host.seen["kubeadm"],
         host.intent: host.intent != "keep",
         f"upgrade to {cluster.version}": upgrades,
-        f"reach the API at {args['endpoint']}": host.intent == "keep" and member.endpoint != cluster.endpoint,
+        f"reach the API at {args['endpoint']}": host.intent == "keep" and moves,
         "its API does not answer": host.intent == "keep" and host.is_server and not member.serving,
     }
     also = [cause for cause, applies in causes.items() if applies]
@@ -113,6 +119,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     args = {
         **(config if publish else {}),
         "published": published,
+        "their_addons": inherited.their_addons(cluster),
         "node_name": lead.node_name,
         "node_ip": lead.node_ip,
         "remove_members": [address for host in wiped for address in cluster.addresses_of(host)],
