@@ -56,6 +56,7 @@ def server(**config):
         (script("--config https://a.example/k3s.yaml"), {}, "not at an absolute path"),
         (script("--node-label id=%m"), {}, "specifier %m"),
         ({**script(), CONFIG: f"token: [{TOKEN}\n"}, {}, "not valid YAML"),
+        ({**script(), CONFIG: "node-name: 2024-13-45\n"}, {}, "not valid YAML"),
         ({**script(), CONFIG: "node-label: {a: b}\n"}, {}, "neither a value nor a list"),
         ({**script(), **timothystewart6("agent", **ENTRY)}, {}, "starts k3s too"),
         (timothystewart6("agent", **ENTRY), {}, "holds the data of a k3s server"),

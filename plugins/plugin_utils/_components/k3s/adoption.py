@@ -43,7 +43,7 @@ def _load(text: str) -> Any:
     """k3s reads only the first document. The parser's own message would quote the file."""
     try:
         return next(yaml.safe_load_all(str(text)), None)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise SlipwayError("One of its files is not valid YAML.") from error
 
 
