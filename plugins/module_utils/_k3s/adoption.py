@@ -40,7 +40,9 @@ def predecessor() -> Predecessor | None:
 
 
 def _shown(settings: Mapping[str, Any]) -> str:
-    return to_yaml(redact_data({part: dict(sorted(settings[part].items())) for part in ("config", "environment")}))
+    """Variables by name alone, since any of another tool's may be a secret."""
+    config = dict(sorted(settings["config"].items()))
+    return to_yaml({"config": redact_data(config), "environment": sorted(settings["environment"])})
 
 
 def begin(params: Mapping[str, Any], job: Job) -> None:

@@ -97,7 +97,9 @@ def _items(params: Mapping[str, Any]) -> Iterator[Item]:
             for name, value in sorted(params["environment"].items())
             if value is not None
         }
-        yield File(environment_path(params["role"]), HEADER + to_environment_file(variables), 0o600)
+        # No rule of ours knows which of another tool's variables are secrets.
+        is_theirs = "environment" in (params.get("inherited") or {})
+        yield File(environment_path(params["role"]), HEADER + to_environment_file(variables), 0o600, secret=is_theirs)
     if params.get("inherited"):
         yield from _inherited(params["role"], params["inherited"])
     for tool in params["links"]:

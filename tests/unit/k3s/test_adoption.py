@@ -18,7 +18,7 @@ LAYOUTS = {
             "server",
             f"--cluster-init --token {TOKEN} --disable traefik,servicelb --kubelet-arg 'eviction-hard=a<5%,b<1Gi' "
             "--etcd-snapshot-schedule-cron '0 */6 * * *' --etcd-s3-secret-key staple",
-            {"K3S_KUBECONFIG_MODE": "644", "CONTAINERD_LOG_LEVEL": "warn"},
+            {"K3S_KUBECONFIG_MODE": "644", "CONTAINERD_LOG_LEVEL": "warn", "DB_PW": "staple"},
         ),
         {
             "disable": ["traefik", "servicelb"],
@@ -27,7 +27,7 @@ LAYOUTS = {
             "etcd-s3-secret-key": "staple",
             "write-kubeconfig-mode": "0644",
         },
-        {"CONTAINERD_LOG_LEVEL": "warn"},
+        {"CONTAINERD_LOG_LEVEL": "warn", "DB_PW": "staple"},
     ),
     "script agent": (
         "agent",
