@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 AGED = ("apiserver", "admin.conf", "controller-manager.conf")
 AGED_IF_STACKED = ("etcd-server", "etcd-peer", "apiserver-etcd-client")
@@ -21,7 +22,7 @@ LASTS = f"openssl x509 -noout -checkend {300 * 24 * 3600}"
 
 @pytest.fixture(scope="module")
 def servers(lab):
-    names = [name for name, node in lab.nodes.items() if "kube_control_plane" in node.groups]
+    names = list(yaml.safe_load(lab.inventory.read_text())["all"]["children"]["kube_control_plane"]["hosts"])
     for name in names:
         lab.exec(name, AGE.format(names=" ".join(AGED), stacked=" ".join(AGED_IF_STACKED)))
     return names
@@ -50,6 +51,7 @@ def test_a_renewal_restarts_what_loads_them(lab, play, servers, kubectl, under_l
     with under_load("renewal"):
         run = play("playbooks/renew_certs.yml")
     print(f"renewal: {run.seconds:.0f} s")
+    assert run.output.count("PLAY [Roll the servers, one at a time]") == len(servers)
     assert "load the new controller-manager.conf" in run.output
     for name in servers:
         kept = [old == new for old, new in zip(before[name], pids(lab, name), strict=True)]
