@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _growth, _report, _run
+from ..plugin_utils import _report, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
@@ -16,6 +16,7 @@ from ..plugin_utils._manifests import has_templates
 from ..plugin_utils._openshift import checks as ocp_checks
 from ..plugin_utils._options import options_of
 from ..plugin_utils._problems import Problems
+from ..plugin_utils._purposes import PURPOSES
 from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
@@ -27,24 +28,20 @@ class ActionModule(ControllerAction):
         _run.begin()
         problems = Problems()
         variables = Variables(self, task_vars)
-        purpose = self._task.args.get("purpose", "run")
+        purpose = str(self._task.args.get("purpose", "run"))
         inventory = self._read(task_vars, variables, problems)
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)
-            if purpose in ("add", "validate"):
-                _growth.check(cluster, problems)
-        elif purpose == "add" and not problems.errors:
-            problems.error("The inventory has only OpenShift clusters. site.yml changes their number of workers.")
+            PURPOSES[purpose].check(cluster, problems)
+        elif PURPOSES[purpose].not_for_openshift and not problems.errors:
+            problems.error(f"The inventory has only OpenShift clusters. {PURPOSES[purpose].not_for_openshift}")
         openshift = ocp_checks.check_hosts(variables, self._openshift_hosts(task_vars, purpose), problems)
         variables.report_misspellings(problems)
         variables.report_unread_directories(problems)
 
         own = variables.read(task_vars["inventory_hostname"], options_of("preflight"), Problems()).values
-        if purpose == "destroy":
-            _require_confirmation(cluster, problems)
-            _protect_quorum(cluster, problems)
-        else:
+        if purpose != "destroy":
             _report.write_report((cluster.vars if cluster else own).get("slipway_report"), cluster, problems)
         warn(*problems.warnings.lines())
         problems.refuse_if_any()
@@ -53,7 +50,7 @@ class ActionModule(ControllerAction):
             say(f"{ocp_checks.headline(described)}: the inventory is valid.")
         if inventory and cluster:
             _run.put("inventory", inventory)
-            _run.put("purpose", str(purpose))
+            _run.put("purpose", purpose)
             _run.put("warned", problems.warnings.lines())
             _prepare_observation(cluster)
             if purpose == "validate":
@@ -114,29 +111,6 @@ def _complete_groups(task_vars: dict[str, Any], variables: Variables, problems: 
         variables.join_group("k8s_cluster", lacking)
         _run.put("hosts", lacking, "k8s_cluster")
     return groups
-
-
-def _require_confirmation(cluster: Cluster | None, problems: Problems) -> None:
-    if cluster is None and not problems.errors:
-        problems.error("The inventory has only OpenShift clusters. playbooks/openshift_destroy.yml removes those.")
-    if cluster and (cluster.vars["slipway_confirm"] or "").lower() != cluster.name.lower():
-        problems.error(
-            f"This destroys {_report.headline(cluster)} and its data. "
-            f"To go ahead, repeat its name: -e slipway_confirm={cluster.name}"
-        )
-
-
-def _protect_quorum(cluster: Cluster | None, problems: Problems) -> None:
-    """A server that is reset stays a member of etcd until it rejoins."""
-    if cluster is None:
-        return
-    external = cluster.in_group("etcd") if cluster.etcd else []
-    # Unobserved, a cluster that lists only control planes under etcd may be either kind.
-    is_apart = external and (cluster.vars["etcd_mode"] or not all(host.is_server for host in external))
-    staying = [host.name for host in (*cluster.servers, *external) if not host.in_limit]
-    for voters in filter(None, (external, [] if is_apart else cluster.servers)):
-        if staying and sum(not host.in_limit for host in voters) <= len(voters) // 2:
-            problems.error("would be left without a quorum. Reset fewer servers, or all of them.", *staying)
 
 
 def _prepare_observation(cluster: Cluster) -> None:

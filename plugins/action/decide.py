@@ -11,10 +11,12 @@ from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
 from ..plugin_utils._check import Inventory, build_cluster
 from ..plugin_utils._components import taking_part
-from ..plugin_utils._decide import WAVES, Plan, decide, take_observations
+from ..plugin_utils._decide import decide, take_observations
 from ..plugin_utils._dialects.reading import read_deferred
 from ..plugin_utils._hooks import AROUND_INSTALL
+from ..plugin_utils._plan import WAVES, Plan
 from ..plugin_utils._problems import Problems
+from ..plugin_utils._purposes import PURPOSES, Purpose
 from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
@@ -32,16 +34,14 @@ class ActionModule(ControllerAction):
         }
         _render_deferred(inventory, variables, facts, problems)
         cluster = build_cluster(inventory, problems)
-        cluster.grows, cluster.only_renews = _run.get("purpose") == "add", _run.get("purpose") == "renew"
-        cluster.renews = cluster.only_renews or (cluster.grows and cluster.vars["slipway_certs_renew"])
         take_observations(cluster, observations)
-        only_looks = _run.get("purpose") == "status"
-        if not cluster.only_renews:
+        purpose, only_looks = PURPOSES[_run.get("purpose")], _run.get("purpose") == "status"
+        if purpose.loads_manifests:
             _load_manifests(cluster, variables, facts, problems, store=not (self._task.check_mode or only_looks))
-        if cluster.distribution and not (cluster.grows or cluster.only_renews or only_looks):
+        if cluster.distribution and purpose.loads_charts:
             cluster.charts = loading.load(cluster, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
-        plan = decide(cluster, problems, addons_only=_run.get("purpose") == "addons")
+        plan = decide(cluster, problems, purpose)
         if cluster.lead:
             _kubeconfig.check_destination(cluster, problems)
 
@@ -54,6 +54,8 @@ class ActionModule(ControllerAction):
         problems.refuse_if_any()
         say(_report.describe_plan(cluster, plan))
         _lay_out(cluster, plan)
+        if cluster.lead:
+            _lay_out_summary(cluster, purpose, check_mode=self._task.check_mode)
         return {}
 
 
@@ -94,6 +96,13 @@ def _lay_out_status(cluster: Cluster, plan: Plan, problems: Problems) -> None:
         _run.put("hosts", [cluster.lead.name], "kubeconfig_source")
 
 
+def _lay_out_summary(cluster: Cluster, purpose: Purpose, *, check_mode: bool) -> None:
+    """One for a run in which hosts will have failed, and one for the other."""
+    unchanged = f"{_report.headline(cluster)}: nothing was changed. Run without --check to carry out the plan."
+    words = {failures: purpose.summary(cluster, failures=failures) for failures in (False, True)}
+    _run.put("plan", dict.fromkeys(words, unchanged) if check_mode else words, "summary")
+
+
 def _lay_out(cluster: Cluster, plan: Plan) -> None:
     for wave in (*WAVES, "drain"):
         _run.put("hosts", plan.hosts(wave), wave)
@@ -122,4 +131,3 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
         _run.put("plan", cluster.lead.member.serving, "api_is_up")
         _run.put("plan", {host.name: (host.intent, host.node_ip) for host in cluster.servers if host.seen}, "servers")
         _run.put("plan", _kubeconfig.Destination.of(cluster, cluster.api_access["kubeconfig"]), "kubeconfig")
-        _run.put("plan", (_report.headline(cluster), cluster.has_cni), "summary")

@@ -10,8 +10,8 @@ from ..module_utils._kube.objects import shown
 from ..plugin_utils import _run
 from ..plugin_utils._action import Result, reaching_host
 from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
-from ..plugin_utils._decide import LEAD_WAVES
 from ..plugin_utils._downloads import Artifact
+from ..plugin_utils._plan import LEAD_WAVES
 from ..plugin_utils._waiting import WaitingAction
 
 

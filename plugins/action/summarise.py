@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import Any
 
 from ..module_utils._host.errors import SlipwayError
@@ -18,27 +17,9 @@ class ActionModule(ControllerAction):
         host = task_vars["inventory_hostname"]
         if reason := _run.get("failed", host):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
-        if host in _run.hosts("finish") and _run.get("purpose") in ("run", "add", "renew"):
-            say(self._summary())
+        if host in _run.hosts("finish") and (summary := _run.get("plan", "summary")[bool(_run.hosts("failed"))]):
+            say(summary)
             settled = {*_run.everything("done workers"), *_run.hosts("failed")}
             if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
                 say(f"Restarts stopped at the first failure, so these still await their change: {listed(waiting)}")
         return {}
-
-    def _summary(self) -> str:
-        headline, has_cni = _run.get("plan", "summary")
-        if self._task.check_mode:
-            return f"{headline}: nothing was changed. Run without --check to carry out the plan."
-        if _run.get("purpose") == "renew":
-            but = ", but for the hosts named below" * bool(_run.hosts("failed"))
-            path = _run.get("plan", "kubeconfig").path
-            return f"{headline}: whatever was due is renewed{but}. The current admin credentials are in {path}."
-        state = "Ready" if has_cni else "registered, and will be Ready once you add a CNI"
-        limited = _run.get("hosts", "other_servers") or _run.get("hosts", "other_workers")
-        which = "new node" if _run.get("purpose") == "add" else "node" + " within the limit" * bool(limited)
-        which += " but those named below" * bool(_run.hosts("failed"))
-        destination = _run.get("plan", "kubeconfig")
-        return (
-            f"{headline} answers at {destination.server}. Every {which} is {state}. Next:\n"
-            f"  kubectl --kubeconfig {shlex.quote(str(destination.path))} --context {destination.context} get nodes"
-        )

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from ..module_utils._kube.api import Object
 from ..module_utils._kube.marks import node_patch
-from . import _growth
-from ._component import ApiWave, ForSurvivors, Step, api_step
+from ._component import ApiWave, ForSurvivors, Step, api_step, required
 from ._components import distribution_of, of_roles, taking_part
 from ._marks import user_labels
 from ._spec import Cluster, Host
@@ -47,6 +46,11 @@ def _marking(cluster: Cluster, hosts: list[Host]) -> list[Step]:
     return [step] if pending else []
 
 
+def _is_awaited(cluster: Cluster, host: Host) -> bool:
+    """Whether Finish marks this node, and waits for it. Naming one that has joined ends a run that was cut off."""
+    return not cluster.grows or host.is_new or host.name.lower() in cluster.named_to_add
+
+
 def for_addons(cluster: Cluster) -> dict[ApiWave, list[Step]]:
     """The addons role, alone."""
     (addons,) = of_roles(["addons"])
@@ -63,10 +67,10 @@ def for_addons(cluster: Cluster) -> dict[ApiWave, list[Step]]:
 def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
     """`rolls` says whether any node will start or restart, and so wait to be Ready."""
     parts = taking_part(cluster)
-    hosts = [host for host in cluster.hosts.values() if host.intent and _growth.is_awaited(cluster, host)]
+    hosts = [host for host in cluster.hosts.values() if host.intent and _is_awaited(cluster, host)]
 
     def from_parts(wave: ApiWave) -> list[Step]:
-        return _growth.required(cluster, (step for part in parts for step in part.api_steps(cluster, wave)))
+        return required(cluster, (step for part in parts for step in part.api_steps(cluster, wave)))
 
     appliers = [] if cluster.grows else parts
     network = [item for part in appliers for item in part.objects(cluster, network=True)]

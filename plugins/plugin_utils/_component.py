@@ -95,6 +95,12 @@ def converging(
     )
 
 
+def required(cluster: Cluster, steps: Iterable[Step], host: Host | None = None) -> list[Step]:
+    """Those of a host's steps, or of the API's, that this run takes."""
+    everything = not cluster.grows or (host is not None and host.is_new)
+    return [step for step in steps if step.reasons and (everything or step.for_newcomers)]
+
+
 def api_step(cluster: Cluster, module: str, reason: str, **args: Any) -> Step:
     """The step for a module that reaches the API through the lead's kubectl."""
     return Step(module, {**cluster.api_access, "timeout": cluster.vars["slipway_timeout"], **args}, [reason])

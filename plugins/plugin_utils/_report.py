@@ -9,7 +9,7 @@ from typing import Any
 from ..module_utils._host import files
 from ..module_utils._host.redact import redact_data
 from ._components import distribution_of, taking_part
-from ._decide import LEAD_WAVES, WAVES, Plan
+from ._plan import LEAD_WAVES, WAVES, Plan
 from ._problems import Messages, Problems, listed
 from ._spec import Cluster
 

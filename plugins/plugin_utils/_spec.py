@@ -171,11 +171,11 @@ class Cluster:
     roles: tuple[str, ...] = ()
     # Where a relative path of the user's is looked for.
     search_path: tuple[str, ...] = ()
-    # Whether this run renews the certificates that are due, and whether that is all it does.
-    renews: bool = False
-    only_renews: bool = False
-    # Whether this run only adds hosts.
+    # From the run's purpose, in Decide: whether it applies pending changes; only those that new hosts require;
+    # and whether it renews the certificates that are due.
+    converges: bool = True
     grows: bool = False
+    renews: bool = False
     # The hosts that serve the cluster without being nodes.
     non_nodes: dict[str, Host] = field(default_factory=dict)
 
@@ -219,6 +219,11 @@ class Cluster:
     def named_to_add(self) -> frozenset[str]:
         """In lower case."""
         return frozenset(" ".join(self.vars["add_nodes"]).lower().split())
+
+    @property
+    def changes_members(self) -> bool:
+        """Whether this run brings the hosts that have joined to what the inventory says."""
+        return self.converges and not self.grows
 
     def adds(self, host: Host) -> bool:
         """Whether this run may add the host to the cluster, or to one of its groups."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _expiry
 from ._components import taking_part, working_on
-from ._decide import LEAD_WAVES, WAVES, Plan
+from ._plan import LEAD_WAVES, WAVES, Plan
 from ._problems import Messages, Problems, listed
 from ._quorum import state_of, unaccounted
 from ._spec import Cluster, Host

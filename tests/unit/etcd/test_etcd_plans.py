@@ -10,6 +10,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._check import Inventor
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.kubeadm.settings import cluster_config
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
 from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -270,9 +271,8 @@ def test_renewal_issues_what_is_due_and_restarts_nothing():
     observations["e4"] = empty("e4")
     problems = Problems()
     cluster = cluster_of(list(observations), problems, groups={"etcd": [*THREE, "e4"]}, etcd_config={"a": 1})
-    cluster.renews = cluster.only_renews = True
     take_observations(cluster, observations)
-    plan = decide(cluster, problems)
+    plan = decide(cluster, problems, PURPOSES["renew"])
     assert {host: step.args["holder"] for host, step in steps_of(plan, "etcd_credentials").items()} == {
         "s1": "api_server",
         "e2": "member",

@@ -13,6 +13,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._components import rol
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._groups import Groups
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
 from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 CA = "ab" * 32
@@ -37,7 +38,7 @@ def empty(name):
 
 
 class Run:
-    def __init__(self, seen, limit=None, host_vars=None, grows=False, renews=False, **variables):
+    def __init__(self, seen, limit=None, host_vars=None, grows=False, renews=False, purpose="run", **variables):
         problems = Problems()
         groups = {
             "server": [name for name in seen if name[0] == "s"],
@@ -46,10 +47,8 @@ class Run:
         given = {name: Given({**variables, **(host_vars or {}).get(name, {})}) for name in seen}
         layout = Groups({**groups, "all": list(seen)}).roles(None, problems)
         self.cluster = build_cluster(Inventory(layout, roles_for("k3s"), given, limit or list(seen)), problems)
-        self.cluster.grows = grows
-        self.cluster.renews = self.cluster.only_renews = renews
         take_observations(self.cluster, {name: {"seen": one} for name, one in seen.items()})
-        self.plan = decide(self.cluster, problems)
+        self.plan = decide(self.cluster, problems, PURPOSES["add" if grows else "renew" if renews else purpose])
         self.errors = "\n".join(problems.errors.lines())
         self.warnings = "\n".join(problems.warnings.lines())
 

@@ -11,6 +11,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide,
 from ansible_collections.slipway.k8s.plugins.plugin_utils._groups import Roles
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import normalise
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
 from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 ENDPOINT = "192.0.2.200"
@@ -90,11 +91,11 @@ def member(name, *, of="ours", voters=("s1",), nodes=(), up=True, version="v1.34
     return observation
 
 
-def decided(observations, *, grows=False, renews=False, **options):
+def decided(observations, *, grows=False, renews=False, purpose="run", **options):
     """The cluster, the plan, and all errors as one text."""
     problems = Problems()
     cluster = cluster_of(list(observations), problems, **options)
-    cluster.grows, cluster.renews, cluster.only_renews = grows, renews, renews and not grows
+    cluster.vars["slipway_certs_renew"] = renews
     take_observations(cluster, observations)
-    plan = decide(cluster, problems)
+    plan = decide(cluster, problems, PURPOSES["add" if grows else "renew" if renews else purpose])
     return cluster, plan, "\n".join(problems.errors.lines())

@@ -40,7 +40,7 @@ def assign(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
 
 
 def _may_enter(cluster: Cluster, host: Host) -> bool:
-    return bool(host.intent) and cluster.adds(host) and not cluster.only_renews
+    return bool(host.intent) and cluster.adds(host) and cluster.converges
 
 
 def _empty_hosts(cluster: Cluster) -> list[Host]:
@@ -147,7 +147,7 @@ def _requested(cluster: Cluster, listed_members: Collection[EtcdMember], problem
             problems.warn(f"etcd_replace_members has {word!r}, which is healthy, and so stays as it is.")
         else:
             addresses |= known[word] - healthy
-    return addresses if any(host.intent for host in hosts) and not cluster.only_renews else set()
+    return addresses if any(host.intent for host in hosts) and cluster.converges else set()
 
 
 def _reconcile(cluster: Cluster, etcd: ExternalEtcd, views: Mapping[str, EtcdView], problems: Problems) -> None:

@@ -16,7 +16,7 @@ _OR_DROP = "To let it go, list it in kubeadm_drop_inherited."
 def is_pending(cluster: Cluster, host: Host) -> bool:
     """Whether this run adopts the host."""
     is_theirs = "their_kubelet" in host.seen.get("kubeadm", {}) or inherited.shown_by(host).keys() - {"record"}
-    return bool(is_theirs) and host.intent == "keep" and not (cluster.grows or cluster.only_renews)
+    return bool(is_theirs) and host.intent == "keep" and cluster.changes_members
 
 
 def _runtime_at(socket: str) -> str | None:

@@ -20,7 +20,7 @@ _LEAVE_THE_BALANCER = (
 
 
 def _upgrades(cluster: Cluster) -> bool:
-    return running_version(cluster) != cluster.version and not (cluster.grows or cluster.only_renews)
+    return running_version(cluster) != cluster.version and cluster.changes_members
 
 
 def _refuse_for_etcd(cluster: Cluster, stored: Mapping[str, Any], problems: Problems) -> None:
@@ -41,7 +41,7 @@ def _refuse_for_etcd(cluster: Cluster, stored: Mapping[str, Any], problems: Prob
 
 
 def _rewrites_kube_proxy(cluster: Cluster) -> bool:
-    if cluster.grows or cluster.only_renews:
+    if not cluster.changes_members:
         return False
     parts = wanted.digests(cluster_config=settings.cluster_config(cluster), proxy_config=settings.proxy_config(cluster))
     return _upgrades(cluster) or parts["kube-proxy"] != inherited.of(cluster)["published"].get("kube-proxy")

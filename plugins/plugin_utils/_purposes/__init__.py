@@ -1,0 +1,24 @@
+"""What a run is for. Each playbook names its purpose, and the phases ask it where runs differ."""
+
+from __future__ import annotations
+
+from .addons import Addons
+from .growth import Growth
+from .purpose import Purpose
+from .renewal import Renewal
+from .reset import Reset
+from .status import Status
+from .validation import Validation
+
+SITE = Purpose()
+PURPOSES: dict[str, Purpose] = {
+    "run": SITE,
+    "add": Growth(),
+    "addons": Addons(),
+    "destroy": Reset(),
+    "renew": Renewal(),
+    "status": Status(),
+    "validate": Validation(),
+}
+
+__all__ = ["PURPOSES", "SITE", "Purpose"]

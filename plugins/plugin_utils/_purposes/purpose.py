@@ -1,0 +1,82 @@
+"""Where one playbook's run may differ from another's. The defaults are those of site.yml. Pure."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+
+from .. import _api_steps
+from .._component import ApiWave, Step
+from .._plan import WAVES, Plan
+from .._problems import Problems
+from .._report import headline
+from .._spec import Cluster, Host
+
+
+class Purpose:
+    # Whether the changes that the inventory has pending are applied. If not, only this purpose's own steps run.
+    converges = True
+    # What Decide reads, or downloads, for the API steps.
+    loads_manifests = True
+    loads_charts = True
+    # What is said to an inventory of OpenShift clusters alone. Empty, if the playbook serves those too.
+    not_for_openshift = ""
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        """The inventory alone, before any host is contacted."""
+
+    def narrow(self, cluster: Cluster, problems: Problems) -> None:
+        """After Observe, and before intents are assigned. A host that is no longer `in_limit` is left alone."""
+
+    def missed(self, cluster: Cluster, left_out: Mapping[str, str]) -> dict[str, str]:
+        """Of the hosts that cannot be worked on, those for which the run fails at its end."""
+        return dict(left_out)
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        """By now the lead is chosen, and each host that will be worked on has its `intent`."""
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        """They are placed as the components' are, so one that restarts passes the gate."""
+        return []
+
+    def api_steps(self, cluster: Cluster, plan: Plan, problems: Problems) -> dict[ApiWave, list[Step]]:
+        """By now the plan has the hosts' steps."""
+        return _api_steps.by_wave(cluster, rolls=any(plan.hosts(wave) for wave in WAVES[WAVES.index("first") :]))
+
+    def summary(self, cluster: Cluster, *, failures: bool) -> str:
+        """The last words of a run, which may have left hosts behind."""
+        limited = not all(host.in_limit for host in cluster.machines.values())
+        return ready_summary(cluster, "node" + " within the limit" * limited, failures=failures)
+
+
+class OnMembers(Purpose):
+    """Does one thing to a cluster that exists, and applies no other change."""
+
+    converges = loads_manifests = loads_charts = False
+    not_for_openshift = "This playbook is for k3s and kubeadm."
+
+    def narrow(self, cluster: Cluster, problems: Problems) -> None:
+        """Whoever has yet to join is treated as outside --limit."""
+        if not any(host.member.joined for host in cluster.servers):
+            problems.error("No server that answers is in a cluster, so there is nothing to do. site.yml builds one.")
+            return
+        for host in cluster.hosts.values():
+            if host.in_limit and host.seen and not host.member.joined:
+                host.in_limit = False
+                problems.warn("is not in the cluster yet, and is left alone.", host.name)
+        if not any(host.in_limit for host in cluster.machines.values()):
+            problems.error("No host within --limit is in the cluster, so there is nothing to do.")
+
+
+def ready_summary(cluster: Cluster, which: str, *, failures: bool) -> str:
+    state = "Ready" if cluster.has_cni else "registered, and will be Ready once you add a CNI"
+    but = " but those named below" * failures
+    return (
+        f"{headline(cluster)} answers at {cluster.api_url}. Every {which}{but} is {state}. Next:\n"
+        f"  kubectl --kubeconfig {shlex.quote(str(cluster.kubeconfig_path))} --context {cluster.name} get nodes"
+    )
+
+
+def require_confirmation(cluster: Cluster, problems: Problems, consequence: str) -> None:
+    if (cluster.vars["slipway_confirm"] or "").lower() != cluster.name.lower():
+        problems.error(f"{consequence} To go ahead, repeat its name: -e slipway_confirm={cluster.name}")
