@@ -12,6 +12,7 @@ import yaml
 
 from tests.lab.machine import ARCH
 
+OLDER_VERSION = "v1.33.7+k3s3"
 VERSION = "v1.34.3+k3s1"
 NEXT_VERSION = "v1.34.3+k3s2"
 PROGRAM = "k3s" if ARCH == "amd64" else f"k3s-{ARCH}"
