@@ -12,6 +12,11 @@
         name: slipway.k8s.preflight
         tasks_from: decide.yml
 
+    - name: Hold
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: take_hold.yml
+
 - name: Run the user's tasks before the install
   hosts: "{{ query('slipway.k8s.plan', 'pre_install') or '!all' }}"
   gather_facts: false
@@ -216,6 +221,11 @@
   hosts: "{{ query('slipway.k8s.plan', 'summary') or '!all' }}"
   gather_facts: false
   tasks:
+    - name: Release
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: release_hold.yml
+
     - name: Sum up
       slipway.k8s.summarise:
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._host.net import api_answers, url_host
-from ..plugin_utils import _kubeconfig, _manifests, _report, _run, _status
+from ..plugin_utils import _hold, _holding, _kubeconfig, _lifeline, _manifests, _report, _run, _status
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
@@ -44,6 +44,10 @@ class ActionModule(ControllerAction):
         plan = decide(cluster, problems, purpose)
         if cluster.lead:
             _kubeconfig.check_destination(cluster, problems)
+        acts = not (self._task.check_mode or only_looks)
+        terms = _hold.terms_of(
+            cluster, plan, problems, has_ended=_lifeline.has_ended, acts=acts, needs_majority=purpose.needs_majority
+        )
 
         already = _run.get("warned")
         warn(*(line for line in problems.warnings.lines() if line not in already))
@@ -54,6 +58,8 @@ class ActionModule(ControllerAction):
         problems.refuse_if_any()
         say(_report.describe_plan(cluster, plan))
         _lay_out(cluster, plan)
+        if terms:
+            _holding.begin(terms, task_vars)
         if cluster.lead:
             _lay_out_summary(cluster, purpose, check_mode=self._task.check_mode)
         return {}

@@ -1,4 +1,4 @@
-"""The Observe phase, and the gate's fresh look at etcd: one execution on one host."""
+"""The Observe phase, and the gate's fresh look at etcd, which also renews the hold: one execution on one host."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from ..module_utils._host.errors import SlipwayError, last_lines
-from ..plugin_utils import _run
+from ..plugin_utils import _holding, _run
 from ..plugin_utils._action import Action, Result, reaching_host, warn
 from ..plugin_utils._components import named
 from ..plugin_utils._spec import EtcdView
@@ -24,13 +24,17 @@ class ActionModule(Action):
             questions = {
                 **(server[2] if server else {}),
                 **({"etcd": questions["etcd"]} if "etcd" in questions else {}),
+                **_holding.renewal(name),
             }
+        began = time.time()
         try:
             result = self._ask(questions, task_vars)
             observation = {"seen": result["host"] if again else self._with_secrets(result["host"], task_vars)}
         except SlipwayError as error:
             result, observation = {}, {"unknown": str(error)}
             warn(f"{name}: {error}")
+        if "renewed_hold" in observation.get("seen", {}):
+            _holding.note(name, observation["seen"]["renewed_hold"], asked_at=began)
         if not again:
             _run.put("observed", observation, name)
         else:

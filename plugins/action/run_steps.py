@@ -7,7 +7,7 @@ from typing import Any
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
-from ..plugin_utils import _run
+from ..plugin_utils import _holding, _run
 from ..plugin_utils._action import Result, reaching_host
 from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
 from ..plugin_utils._downloads import Artifact
@@ -26,6 +26,8 @@ class ActionModule(WaitingAction):
             with reaching_host():
                 if wave == "stage" and (artifacts := _run.get("artifacts", host)):
                     self._add(total, self._stage(artifacts, task_vars))
+                if steps:
+                    _holding.require(wave)
                 for step in steps:
                     lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
                     imagined = self._task.check_mode and (lacks_api or step.after_joins or step.module == REBOOT)

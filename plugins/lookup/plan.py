@@ -13,7 +13,7 @@ options:
     description:
       - A wave or a group of hosts; V(lead), V(etcd_lead), V(batch) or V(turns);
         or V(witnesses) followed by a server and a wave.
-      - Or V(hooks), followed by an occasion and a host.
+      - Or V(hooks), followed by an occasion and a host; or V(hold), followed by what is to be done with it.
     type: list
     elements: str
     required: true
@@ -35,7 +35,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _run
+from ..plugin_utils import _holding, _run
 
 
 class LookupModule(LookupBase):
@@ -43,6 +43,8 @@ class LookupModule(LookupBase):
         topic = str(terms[0])
         if topic == "witnesses":
             return _run.witnesses(str(terms[1]), str(terms[2]))
+        if topic == "hold":
+            return _holding.keepers(*map(str, terms[1:]))
         if topic == "hooks":
             return list(_run.get(f"hooks {terms[1]}", str(terms[2]), []))
         if topic == "turns":

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from . import _hold
 from ._containerd import observe as containerd
 from ._crio import observe as crio
 from ._etcd import observe as etcd
@@ -41,6 +42,7 @@ _SUBJECTS: dict[str, Callable[..., Any]] = {
     "node": node.observe,
     "registry": registry.observe,
     "registry_trust": registry_trust.observe,
+    "renewed_hold": _hold.renew,
     "vip": vip.observe,
     "other_kube_vips": others.observe,
     "user_kubeconfig": user_config.observe,
@@ -51,6 +53,8 @@ def observe_host(params: dict[str, Any], job: Job) -> None:
     if unknown := params["subjects"].keys() - _SUBJECTS.keys():
         raise SlipwayError(f"There is no subject {min(unknown)}. Choose from {', '.join(_SUBJECTS)}.")
     job.values["host"] = {
+        # First, so that a run which changes anything that is seen below has left its trace here.
+        "hold": _hold.observe(),
         **machine.observe(),
         "services": {name: asdict(survey) for name, survey in ledger.survey_all().items()},
         "staged": staging.staged(),

@@ -6,8 +6,9 @@ DOCUMENTATION = r"""
 module: host_info
 short_description: Observe a host in one execution
 description:
-  - Reports the machine, the services that this collection runs on it, and whatever O(subjects) asks. It changes nothing
-    and returns no secret, except for the subject V(k3s_inherited), which needs C(no_log=true).
+  - Reports the machine, the services that this collection runs on it, and whatever O(subjects) asks.
+  - It changes nothing, except that the subject V(renewed_hold) extends a run's hold. It returns no secret, except for
+    the subject V(k3s_inherited), which needs C(no_log=true).
   - The collection's playbooks decide from it. Beyond the keys below, its result may change between releases.
 author: The Slipway maintainers
 extends_documentation_fragment:

@@ -17,6 +17,7 @@ from ._spec import Cluster, Host
 from ._variables import Given
 
 _CLUSTER_WIDE = (
+    "slipway_break_hold",
     "slipway_cluster_name",
     "slipway_api_endpoint",
     "slipway_kubeconfig",

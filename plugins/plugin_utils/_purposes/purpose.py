@@ -19,6 +19,8 @@ class Purpose:
     # What Decide reads, or downloads, for the API steps.
     loads_manifests = True
     loads_charts = True
+    # Whether the hold must be taken on a majority of the servers. If not, on all that answer.
+    needs_majority = True
     # What is said to an inventory of OpenShift clusters alone. Empty, if the playbook serves those too.
     not_for_openshift = ""
 

@@ -13,6 +13,9 @@
         name: slipway.k8s.preflight
         tasks_from: decide.yml
 
+    - name: Hold
+      ansible.builtin.import_tasks: take_hold.yml
+
     - name: Fetch
       ansible.builtin.import_tasks: fetch.yml
 
@@ -23,6 +26,9 @@
       loop_control:
         loop_var: __slipway_turn
         label: "{{ __slipway_turn.wave }}"
+  always:
+    - name: Release
+      ansible.builtin.import_tasks: release_hold.yml
 
 - name: Sum up
   slipway.k8s.summarise:

@@ -1,4 +1,7 @@
 ---
+- name: Renew the hold
+  ansible.builtin.import_tasks: renew_hold.yml
+
 - name: Work through one member of etcd
   slipway.k8s.run_steps:
     wave: "{{ __slipway_wave }}"

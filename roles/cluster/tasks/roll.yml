@@ -1,5 +1,8 @@
 ---
 # The one way in which a member is restarted. Each module verifies its own change, and undoes it if that fails.
+- name: Renew the hold
+  ansible.builtin.import_tasks: renew_hold.yml
+
 - name: Pass the gate before the hook and the drain too, so that a refusal moves no pod
   ansible.builtin.include_tasks: gate.yml
   when:

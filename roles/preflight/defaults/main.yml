@@ -18,6 +18,7 @@ slipway_batch: 20%
 slipway_timeout: 600
 slipway_drain_timeout: 300
 slipway_drain_delete_emptydir: true
+slipway_break_hold: false
 slipway_certs_days: 30
 slipway_certs_renew: false
 slipway_certs_renew_all: false

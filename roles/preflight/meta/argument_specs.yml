@@ -126,6 +126,12 @@ argument_specs:
         description: Whether a drain may evict pods with emptyDir volumes, which lose that data.
         type: bool
         default: true
+      slipway_break_hold:
+        description:
+          - Takes the cluster from a run that was killed while it held it, and goes ahead without a majority of the servers.
+            Give it for one run, and only if you know that no other is at work.
+        type: bool
+        default: false
       slipway_certs_days:
         description: From this many days before a certificate expires, every run warns and C(renew_certs.yml) renews it.
         type: int

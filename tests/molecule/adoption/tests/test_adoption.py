@@ -85,7 +85,9 @@ def test_nodes_join_at_the_clusters_version_and_the_others_are_left_alone(lab, p
     }
     assert "--profiling=false" in command_line(lab, "cp2", "kube-scheduler")
 
-    assert (pids(lab, *programs), [file_listing(lab, name) for name in THEIRS]) == before
+    # A new control plane needs the hold, of which every server keeps a copy.
+    after = [{line for line in file_listing(lab, name) if "/slipway/hold/" not in line} for name in THEIRS]
+    assert (pids(lab, *programs), after) == before
     assert run.executions["w1"] == {"host_info": 1}
     installed = ["none", "/usr/local/bin/kubelet"]
     assert [hooks(lab, name) for name in ("cp1", "w1", "cp2", "w2", "w3")] == [[], [], installed, installed, ["none"]]

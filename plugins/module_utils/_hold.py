@@ -1,0 +1,59 @@
+"""One host's copy of the hold, which keeps a second run from restarting anything. Times are by this host's clock."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ._host import state
+
+Record = dict[str, Any]
+_PLACE = ("hold", "cluster")
+
+
+@contextmanager
+def _exclusively() -> Iterator[None]:
+    directory = os.open(state.ROOT, os.O_RDONLY)
+    try:
+        fcntl.flock(directory, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(directory)
+
+
+def observe() -> Record | None:
+    """The record stays after its release, so that its `generation` tells whether any run has come between two looks."""
+    record = state.load(*_PLACE)
+    if not record:
+        return None
+    return {**record, "generation": f"{record['run']} {record['until']}", "live": record["until"] > time.time()}
+
+
+def take(*, run: str, seconds: int, holder: dict[str, str], after: str) -> Record | None:
+    """Only in place of the generation `after`. Returns the record that stands, whoever's it is."""
+    state.prepare()
+    with _exclusively():
+        found = observe()
+        if not found or found["generation"] == after:
+            now = time.time()
+            state.save(*_PLACE, {"run": run, "holder": holder, "since": now, "until": now + seconds})
+        return observe()
+
+
+def renew(*, run: str, seconds: int) -> Record | None:
+    """Also once it has expired, if no other run has taken it. A host that this run has emptied stays empty."""
+    if not state.ROOT.exists():
+        return None
+    with _exclusively():
+        found = state.load(*_PLACE)
+        if found and found["run"] == run:
+            state.save(*_PLACE, {**found, "until": time.time() + seconds if seconds else 0})
+        return observe()
+
+
+def release(*, run: str) -> Record | None:
+    return renew(run=run, seconds=0)

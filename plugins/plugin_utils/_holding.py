@@ -1,0 +1,94 @@
+"""How this run's hold stands: what each keeper last said, and when."""
+
+from __future__ import annotations
+
+import getpass
+import socket
+import time
+import uuid
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..module_utils._hold import Record
+from ..module_utils._host.errors import SlipwayError
+from . import _hold, _lifeline, _run
+
+_A_MOMENT = 3
+
+
+class Claim(NamedTuple):
+    terms: _hold.Terms
+    run: str
+    holder: dict[str, str]
+
+
+def _name(task_vars: Mapping[str, Any]) -> str:
+    if job := task_vars.get("awx_job_id") or task_vars.get("tower_job_id"):
+        return f"AWX job {job} of {task_vars.get('awx_user_name') or task_vars.get('tower_user_name') or 'a schedule'}"
+    try:
+        return f"{getpass.getuser()} on {socket.gethostname()}"
+    except (KeyError, OSError):
+        return f"a user without a name on {socket.gethostname()}"
+
+
+def begin(terms: _hold.Terms, task_vars: Mapping[str, Any]) -> None:
+    _run.put("hold", Claim(terms, uuid.uuid4().hex, {"name": _name(task_vars), **_lifeline.of_this_run()}))
+
+
+def claim() -> Claim | None:
+    """None if this run needs no hold."""
+    found: Claim | None = _run.get("hold")
+    return found
+
+
+def keepers(occasion: str, wave: str = "") -> list[str]:
+    """Those to ask now: to `take`, to `renew` before a turn of `wave`, to `release`, or to `give up` if refused."""
+    if not (ours := claim()):
+        return []
+    if occasion == "take":
+        return list(ours.terms.keepers)
+    held = {name: moment for name, moment in _run.everything("held").items() if moment}
+    if occasion == "renew":
+        # A server's gate renews the hold. Workers have no gate.
+        oldest = time.time() - (_A_MOMENT if wave == "workers" else _hold.RENEW_AFTER_SECONDS)
+        return sorted(name for name, moment in held.items() if moment <= oldest and wave not in _hold.UNGUARDED)
+    # The first goes last, so that a run which takes it finds the others free.
+    return sorted(held, reverse=True) if occasion == "release" or _obstacle(ours) else []
+
+
+def renewal(keeper: str) -> dict[str, Any]:
+    """The subject with which host_info renews the hold there, if this run has it."""
+    ours = claim()
+    return (
+        {"renewed_hold": {"run": ours.run, "seconds": ours.terms.seconds}} if ours and _run.get("held", keeper) else {}
+    )
+
+
+def note(keeper: str, record: Record | None, *, asked_at: float) -> None:
+    """A keeper without a record is one that this run has emptied."""
+    ours = claim()
+    if ours and record and record["run"] != ours.run:
+        _run.put("hold", record, "theirs")
+    else:
+        _run.put("held", asked_at if not record or record["live"] else 0, keeper)
+
+
+def theirs() -> Record | None:
+    """Another run's record, if one was found in place of ours."""
+    found: Record | None = _run.get("hold", "theirs")
+    return found
+
+
+def _obstacle(ours: Claim) -> str:
+    if other := theirs():
+        return f"This run has lost its hold on the cluster to {_hold.described(other)}. Let that one finish."
+    oldest = time.time() - ours.terms.seconds
+    shortfall = ours.terms.shortfall([name for name, moment in _run.everything("held").items() if moment > oldest])
+    return shortfall and f"{shortfall} Run again when they answer."
+
+
+def require(wave: str = "") -> None:
+    """Before a run that needs the hold changes anything under it."""
+    ours = claim()
+    if ours and wave not in _hold.UNGUARDED and (obstacle := _obstacle(ours)):
+        raise SlipwayError(obstacle)
