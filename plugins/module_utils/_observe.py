@@ -2,61 +2,71 @@
 
 from __future__ import annotations
 
-import socket
-from collections.abc import Callable
 from dataclasses import asdict
+from importlib import import_module
 from typing import Any
 
 from . import _hold
-from ._containerd import observe as containerd
-from ._crio import observe as crio
-from ._etcd import observe as etcd
-from ._host import ledger, machine, net, staging
+from ._host import ledger, machine, staging
 from ._host.errors import SlipwayError
 from ._host.job import Job
-from ._k3s import adoption
-from ._k3s import observe as k3s
-from ._kube import user_config
-from ._kubeadm import observe as kubeadm
-from ._kubeadm import their_settings
-from ._metallb import observe as metallb
-from ._nfs import server as nfs
-from ._node import observe as node
-from ._registry import server as registry
-from ._registry import trust as registry_trust
-from ._vip import others
-from ._vip import presence as vip
 
-_SUBJECTS: dict[str, Callable[..., Any]] = {
-    "containerd": containerd.observe,
-    "crio": crio.observe,
-    "endpoint_answers": net.api_answers,
-    "etcd": etcd.observe,
-    "k3s": k3s.observe,
-    "k3s_inherited": adoption.observe,
-    "fqdn": socket.getfqdn,
-    "kubeadm": kubeadm.observe,
-    "kubeadm_settings": their_settings.observe_settings,
-    "metallb": metallb.observe,
-    "nfs": nfs.observe,
-    "node": node.observe,
-    "registry": registry.observe,
-    "registry_trust": registry_trust.observe,
-    "renewed_hold": _hold.renew,
-    "vip": vip.observe,
-    "other_kube_vips": others.observe,
-    "user_kubeconfig": user_config.observe,
+# Each observer's module and function. A host compiles what it imports at every execution, so it imports only those
+# that are asked.
+SUBJECTS = {
+    "containerd": ("._containerd.observe", "observe"),
+    "crio": ("._crio.observe", "observe"),
+    "endpoint_answers": ("._host.net", "api_answers"),
+    "etcd": ("._etcd.observe", "observe"),
+    "k3s": ("._k3s.observe", "observe"),
+    "k3s_inherited": ("._k3s.adoption", "observe"),
+    "fqdn": ("socket", "getfqdn"),
+    "kubeadm": ("._kubeadm.observe", "observe"),
+    "kubeadm_settings": ("._kubeadm.their_settings", "observe_settings"),
+    "metallb": ("._metallb.observe", "observe"),
+    "nfs": ("._nfs.server", "observe"),
+    "node": ("._node.observe", "observe"),
+    "registry": ("._registry.server", "observe"),
+    "registry_trust": ("._registry.trust", "observe"),
+    "renewed_hold": ("._hold", "renew"),
+    "vip": ("._vip.presence", "observe"),
+    "other_kube_vips": ("._vip.others", "observe"),
+    "user_kubeconfig": ("._kube.user_config", "observe"),
 }
 
 
+def _sent_to_the_host() -> None:
+    """Never called: Ansible sends a host only the files that some import statement names."""
+    from ._containerd import observe as containerd
+    from ._crio import observe as crio
+    from ._etcd import observe as etcd
+    from ._host import net
+    from ._k3s import adoption
+    from ._k3s import observe as k3s
+    from ._kube import user_config
+    from ._kubeadm import observe as kubeadm
+    from ._kubeadm import their_settings
+    from ._metallb import observe as metallb
+    from ._nfs import server as nfs
+    from ._node import observe as node
+    from ._registry import server as registry
+    from ._registry import trust
+    from ._vip import others, presence
+
+
+def _answer(subject: str, question: dict[str, Any]) -> Any:
+    module, function = SUBJECTS[subject]
+    return getattr(import_module(module, __package__), function)(**question)
+
+
 def observe_host(params: dict[str, Any], job: Job) -> None:
-    if unknown := params["subjects"].keys() - _SUBJECTS.keys():
-        raise SlipwayError(f"There is no subject {min(unknown)}. Choose from {', '.join(_SUBJECTS)}.")
+    if unknown := params["subjects"].keys() - SUBJECTS.keys():
+        raise SlipwayError(f"There is no subject {min(unknown)}. Choose from {', '.join(SUBJECTS)}.")
     job.values["host"] = {
         # First, so that a run which changes anything that is seen below has left its trace here.
         "hold": _hold.observe(),
         **machine.observe(),
         "services": {name: asdict(survey) for name, survey in ledger.survey_all().items()},
         "staged": staging.staged(),
-        **{name: _SUBJECTS[name](**question) for name, question in params["subjects"].items()},
+        **{name: _answer(name, question) for name, question in params["subjects"].items()},
     }
