@@ -24,14 +24,11 @@
     __slipway_wave: pre_install
   tasks:
     - name: Run each host's hook
-      block:
-        - name: Run the hook
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: hook.yml
-      rescue:
-        - name: Note this host's failure
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: hook.yml
 
 - name: Stage
   hosts: "{{ query('slipway.k8s.plan', 'stage') or '!all' }}"
@@ -45,14 +42,11 @@
         tasks_from: fetch.yml
 
     - name: Prepare each host
-      block:
-        - name: Stage
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: on_host.yml
-      rescue:
-        - name: Go on without a worker; stop for a server
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: Start the services that nodes rely on
   hosts: "{{ query('slipway.k8s.plan', 'services') or '!all' }}"
@@ -61,14 +55,11 @@
     __slipway_wave: services
   tasks:
     - name: Serve from each host
-      block:
-        - name: Serve
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: on_host.yml
-      rescue:
-        - name: Go on without this host; stop for a server
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: External etcd
   ansible.builtin.import_playbook: _etcd.yml
@@ -150,14 +141,11 @@
     __slipway_wave: worker_joins
   tasks:
     - name: Join each worker
-      block:
-        - name: Join
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: on_host.yml
-      rescue:
-        - name: Go on without this worker
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: Roll the workers, in batches
   hosts: "{{ query('slipway.k8s.plan', 'workers') or '!all' }}"
@@ -167,14 +155,11 @@
     __slipway_wave: workers
   tasks:
     - name: Roll each worker
-      block:
-        - name: Roll
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: roll.yml
-      rescue:
-        - name: Note this worker's failure
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: roll.yml
 
     - name: Restart no further batch after a failure
       ansible.builtin.meta: end_play
@@ -208,14 +193,11 @@
     __slipway_wave: post_install
   tasks:
     - name: Run each host's hook
-      block:
-        - name: Run the hook
-          ansible.builtin.import_role:
-            name: slipway.k8s.cluster
-            tasks_from: hook.yml
-      rescue:
-        - name: Note this host's failure
-          slipway.k8s.note_failure:
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: each_alone.yml
+      vars:
+        __slipway_work: hook.yml
 
 - name: Sum up
   hosts: "{{ query('slipway.k8s.plan', 'summary') or '!all' }}"

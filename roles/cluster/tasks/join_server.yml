@@ -5,10 +5,9 @@
   when: inventory_hostname in query('slipway.k8s.plan', 'pre_restart ' ~ __slipway_wave)
 
 - name: Run the user's tasks before the restart
-  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
-  loop: "{{ query('slipway.k8s.plan', 'hooks', 'pre_restart ' ~ __slipway_wave, inventory_hostname) }}"
-  loop_control:
-    loop_var: __slipway_hook
+  ansible.builtin.import_tasks: hook.yml
+  vars:
+    __slipway_occasion: pre_restart {{ __slipway_wave }}
 
 - name: Pass the gate
   ansible.builtin.import_tasks: gate.yml
@@ -17,7 +16,6 @@
   ansible.builtin.import_tasks: on_host.yml
 
 - name: Run the user's tasks after the restart
-  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
-  loop: "{{ query('slipway.k8s.plan', 'hooks', 'post_restart ' ~ __slipway_wave, inventory_hostname) }}"
-  loop_control:
-    loop_var: __slipway_hook
+  ansible.builtin.import_tasks: hook.yml
+  vars:
+    __slipway_occasion: post_restart {{ __slipway_wave }}

@@ -10,10 +10,9 @@
     - inventory_hostname in query('slipway.k8s.plan', 'drain') + query('slipway.k8s.plan', 'pre_restart servers')
 
 - name: Run the user's tasks before the restart
-  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
-  loop: "{{ query('slipway.k8s.plan', 'hooks', 'pre_restart ' ~ __slipway_wave, inventory_hostname) }}"
-  loop_control:
-    loop_var: __slipway_hook
+  ansible.builtin.import_tasks: hook.yml
+  vars:
+    __slipway_occasion: pre_restart {{ __slipway_wave }}
 
 - name: Drain the node, if the change needs it
   slipway.k8s.run_steps:
@@ -35,7 +34,6 @@
   become: true
 
 - name: Run the user's tasks after the restart
-  ansible.builtin.include_tasks: "{{ __slipway_hook }}"
-  loop: "{{ query('slipway.k8s.plan', 'hooks', 'post_restart ' ~ __slipway_wave, inventory_hostname) }}"
-  loop_control:
-    loop_var: __slipway_hook
+  ansible.builtin.import_tasks: hook.yml
+  vars:
+    __slipway_occasion: post_restart {{ __slipway_wave }}
