@@ -1,4 +1,4 @@
-"""A node's sitecustomize: notes each Ansible module that really ran here, also under no_log or delegation."""
+"""Part of a node's sitecustomize: notes each Ansible module that really ran here, also under no_log or delegation."""
 
 import atexit
 import sys
