@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _report, _run
+from ..plugin_utils import _report, _run, _snapshots
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
@@ -119,6 +119,8 @@ def _prepare_observation(cluster: Cluster) -> None:
     for host in machines:
         parts = working_on(cluster, host)
         subjects = {key: asked for part in parts for key, asked in part.questions(cluster, host).items()}
+        if host.is_server:
+            subjects.update(_snapshots.questions(cluster))
         if host.is_server and cluster.endpoint:
             subjects["endpoint_answers"] = {"url": cluster.api_url}
         # Only if a template may want it: where DNS is broken, the lookup takes many seconds.

@@ -29,6 +29,7 @@ SUBJECTS = {
     "registry": ("._registry.server", "observe"),
     "registry_trust": ("._registry.trust", "observe"),
     "renewed_hold": ("._hold", "renew"),
+    "snapshots": ("._snapshot.restoring", "observe"),
     "vip": ("._vip.presence", "observe"),
     "other_kube_vips": ("._vip.others", "observe"),
     "user_kubeconfig": ("._kube.user_config", "observe"),
@@ -51,6 +52,7 @@ def _sent_to_the_host() -> None:
     from ._node import observe as node
     from ._registry import server as registry
     from ._registry import trust
+    from ._snapshot import restoring
     from ._vip import others, presence
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _addresses, _hooks
+from . import _addresses, _hooks, _snapshots
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
 from ._marks import check_marks
@@ -31,6 +31,7 @@ _CLUSTER_WIDE = (
     "slipway_certs_days",
     "slipway_certs_renew",
     "slipway_certs_renew_all",
+    *_snapshots.VARIABLES,
 )
 
 
@@ -111,6 +112,7 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
         _addresses.check_addresses(cluster, problems)
     _check_settings(cluster.vars, problems)
     _hooks.check(cluster, problems)
+    _snapshots.check(cluster, problems)
     for host in cluster.machines.values():
         _check_host_settings(host, problems)
         check_marks(host, problems)

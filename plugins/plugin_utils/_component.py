@@ -5,14 +5,16 @@ from __future__ import annotations
 import abc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from ..module_utils._host.certificates import Certificate
 from ..module_utils._host.wanted import Service, differences
 from ..module_utils._kube.api import Object
+from ..module_utils._snapshot.archive import About
 from ._downloads import Artifact
 from ._problems import Problems
-from ._spec import Cluster, Host, Membership
+from ._spec import Cluster, Host, Membership, Restore
 
 # When steps run on the lead server: once its API answers; between the servers' restarts and the joins; at the end.
 ApiWave = Literal["network", "admit", "finish"]
@@ -40,6 +42,13 @@ class ForSurvivors:
     """In a step's arguments: the list of these items, less those of hosts that have failed by then."""
 
     by_host: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Among a step's own arguments: a file on the controller. The module gets the path of a temporary copy."""
+
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -174,6 +183,17 @@ class Component:
         """On a member, in a run that renews, also with nothing `due`. They apply no other pending change."""
         return []
 
+    def forget(self, cluster: Cluster, host: Host, restore: Restore) -> None:
+        """Before a restore is planned: makes `host.seen` what it will be once the host's data is set aside."""
+
+    def restore_steps(self, cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
+        """In the wave `stage`, all that can fail beforehand. In `set_aside`, the stop and the exchange of the data.
+
+        The ordinary `steps` then found the cluster on `restore.lead`, and join the rest. A restore that is cut off
+        before the lead's API answers starts over.
+        """
+        return []
+
     def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:
         """On a member server whose turn interrupts it: these come first."""
         return []
@@ -228,6 +248,18 @@ class Distribution(Component, abc.ABC):
     @abc.abstractmethod
     def config(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         """All that the host would be given, for the report. It must work before Observe too."""
+
+    def snapshot_step(self, cluster: Cluster, server: Host, args: dict[str, Any]) -> Step | None:
+        """`args` are those of `_snapshot.store.saving`, and `timeout`. None if the datastore is not ours to save."""
+        return None
+
+    def own_snapshots(self, host: Host) -> list[tuple[str, float]]:
+        """Those that the distribution has taken by itself: each one's path, and its age in seconds."""
+        return []
+
+    def wrap_snapshot(self, cluster: Cluster, path: Path, scratch: Path) -> tuple[About, dict[str, Path]] | None:
+        """If the file on the controller is one of those, what an archive of it would hold."""
+        return None
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
         """Beside the user's. None takes away a label that the distribution sets by itself."""

@@ -12,6 +12,7 @@ from ._downloads import Artifact
 WAVES = (
     "stage",
     "services",
+    "set_aside",
     "etcd_prepare",
     "etcd_first",
     "etcd_joins",

@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple, Union
 
 from ..module_utils._host.net import url_host
 from ..module_utils._host.wanted import Survey
+from ..module_utils._snapshot import store
+from ..module_utils._snapshot.archive import About
 from ._downloads import Artifact, Cache
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
@@ -159,6 +161,22 @@ class ExternalEtcd:
     endpoints: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Restore:
+    """What this run puts in place of the servers' data."""
+
+    # The server that is started first, alone.
+    lead: Host
+    # The directory on each host that its data is moved to.
+    aside: str
+    # The verified archive on the controller, what it is of, and the names of its files.
+    path: Path | None = None
+    about: About | None = None
+    names: tuple[str, ...] = ()
+    # Or else, the member of etcd whose own data is kept.
+    survivor: Host | None = None
+
+
 @dataclass
 class Cluster:
     # Empty for a role that runs alone.
@@ -176,6 +194,11 @@ class Cluster:
     converges: bool = True
     grows: bool = False
     renews: bool = False
+    # In a run that replaces the data; and whether this one finishes such a run, or is one.
+    restore: Restore | None = None
+    follows_restore: bool = False
+    # The time, for the names of snapshots.
+    stamp: str = field(default_factory=store.stamp)
     # The hosts that serve the cluster without being nodes.
     non_nodes: dict[str, Host] = field(default_factory=dict)
 

@@ -19,6 +19,9 @@ slipway_timeout: 600
 slipway_drain_timeout: 300
 slipway_drain_delete_emptydir: true
 slipway_break_hold: false
+slipway_snapshot_dir: /var/backups/slipway
+slipway_snapshot_dest: ~/.local/share/slipway/snapshots
+slipway_snapshot_keep: 10
 slipway_certs_days: 30
 slipway_certs_renew: false
 slipway_certs_renew_all: false

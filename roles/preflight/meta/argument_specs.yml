@@ -132,6 +132,29 @@ argument_specs:
             Give it for one run, and only if you know that no other is at work.
         type: bool
         default: false
+      slipway_snapshot_dir:
+        description: Where a server keeps its snapshots, and the data that a restore has set aside.
+        type: str
+        default: /var/backups/slipway
+      slipway_snapshot_dest:
+        description: The directory on the controller that C(snapshot.yml) fetches to. With V(none), it fetches nothing.
+        type: path
+        default: ~/.local/share/slipway/snapshots
+      slipway_snapshot_keep:
+        description: How many snapshots of each kind a server keeps. None is ever removed from the controller.
+        type: int
+        default: 10
+      slipway_snapshot_schedule:
+        description:
+          - How often each server takes a snapshot, such as V(30m), V(6h) or V(daily).
+          - Or a mapping, with that as C(every) and the number that are kept as C(keep).
+        type: raw
+      slipway_restore_from:
+        description: For C(restore.yml), the snapshot. A path on the controller, or C(HOST:/PATH) for one on a server.
+        type: str
+      slipway_restore_survivor:
+        description: For C(restore.yml) after a lost quorum, the member of etcd whose own data is to be kept.
+        type: str
       slipway_certs_days:
         description: From this many days before a certificate expires, every run warns and C(renew_certs.yml) renews it.
         type: int
