@@ -28,6 +28,12 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     kube_objects:
       action_plugin: slipway.k8s.waiting
+    kube_node_removal:
+      action_plugin: slipway.k8s.waiting
+    host_health:
+      action_plugin: slipway.k8s.waiting
+    k3s_leave:
+      action_plugin: slipway.k8s.waiting
     k3s_certificates:
       action_plugin: slipway.k8s.waiting
     kubeadm_certificates:

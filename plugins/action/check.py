@@ -16,7 +16,7 @@ from ..plugin_utils._manifests import has_templates
 from ..plugin_utils._openshift import checks as ocp_checks
 from ..plugin_utils._options import options_of
 from ..plugin_utils._problems import Problems
-from ..plugin_utils._purposes import PURPOSES
+from ..plugin_utils._purposes import PURPOSES, Purpose
 from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
@@ -52,7 +52,7 @@ class ActionModule(ControllerAction):
             _run.put("inventory", inventory)
             _run.put("purpose", purpose)
             _run.put("warned", problems.warnings.lines())
-            _prepare_observation(cluster)
+            _prepare_observation(cluster, PURPOSES[purpose])
             if purpose == "validate":
                 lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster, problems)]
                 say("\n  Unchecked: ".join(lines))
@@ -113,7 +113,7 @@ def _complete_groups(task_vars: dict[str, Any], variables: Variables, problems: 
     return groups
 
 
-def _prepare_observation(cluster: Cluster) -> None:
+def _prepare_observation(cluster: Cluster, purpose: Purpose) -> None:
     machines = cluster.machines.values()
     renders_facts = any(host.deferred for host in machines) or has_templates(cluster)
     for host in machines:
@@ -121,6 +121,7 @@ def _prepare_observation(cluster: Cluster) -> None:
         subjects = {key: asked for part in parts for key, asked in part.questions(cluster, host).items()}
         if host.is_server:
             subjects.update(_snapshots.questions(cluster))
+        subjects.update(purpose.questions(cluster, host))
         if host.is_server and cluster.endpoint:
             subjects["endpoint_answers"] = {"url": cluster.api_url}
         # Only if a template may want it: where DNS is broken, the lookup takes many seconds.

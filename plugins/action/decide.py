@@ -135,5 +135,6 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
     if cluster.lead:
         _run.put("plan", cluster.lead.name, "lead")
         _run.put("plan", cluster.lead.member.serving, "api_is_up")
-        _run.put("plan", {host.name: (host.intent, host.node_ip) for host in cluster.servers if host.seen}, "servers")
+        servers = (host for host in (*cluster.hosts.values(), *cluster.leaving) if host.is_server and host.seen)
+        _run.put("plan", {host.name: (host.intent, host.node_ip) for host in servers}, "servers")
         _run.put("plan", _kubeconfig.Destination.of(cluster, cluster.api_access["kubeconfig"]), "kubeconfig")

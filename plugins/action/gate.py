@@ -7,7 +7,7 @@ from typing import Any
 from ..module_utils._host.errors import SlipwayError
 from ..plugin_utils import _run
 from ..plugin_utils._action import ControllerAction, Result, warn
-from ..plugin_utils._quorum import Verdict, may_join, may_restart
+from ..plugin_utils._quorum import Verdict, may_join, may_leave, may_restart
 
 
 class ActionModule(ControllerAction):
@@ -21,6 +21,7 @@ class ActionModule(ControllerAction):
             return {}
         stores = {ip: _run.get("external etcd", host) for host, (_, ip) in external.items() if host in asked}
         views = {address: view for address, view in stores.items() if view}
+        servers = _run.get("plan", "servers", {})
         joins = wave in ("etcd_joins", "server_joins")
         if wave in ("etcd_joins", "etcd_members"):
             address = external[name][1]
@@ -28,8 +29,12 @@ class ActionModule(ControllerAction):
         elif external and not any(view.healthy for view in views.values()):
             verdict = Verdict("no member of the external etcd is healthy, so its API could not start. Repair etcd.")
         else:
-            verdict = _among_servers(name, asked, joins=joins)
-        refusal = verdict.refusal and f"{name} may not {'join' if joins else 'restart'}: {verdict.refusal}"
+            # A reboot takes the host's member of an external etcd down too.
+            verdict = may_restart(external[name][1], views) if _run.reboots_a_member(name, wave) else Verdict()
+            if verdict == Verdict() and name in servers:
+                verdict = _among_servers(name, asked, joins=joins)
+        verb = "join" if joins else "leave" if name in servers and servers[name][0] == "leave" else "restart"
+        refusal = verdict.refusal and f"{name} may not {verb}: {verdict.refusal}"
         # In check mode the repairs that come earlier in the plan have not really happened.
         if refusal and not self._task.check_mode:
             raise SlipwayError(refusal)
@@ -45,6 +50,8 @@ def _among_servers(name: str, asked: list[str], *, joins: bool) -> Verdict:
     if joins:
         newcomers = [ip for intent, ip in servers.values() if intent in ("join", "replace")]
         return may_join([ip for ip in newcomers if ip not in views or ip == address], views) if views else Verdict()
+    if servers[name][0] == "leave":
+        return may_leave([address], views) if views else Verdict()
     if members[name] and not members[name].etcd:
         alone = not any(member and member.serving for server, member in members.items() if server != name)
         return Verdict(warning="no other server answers, so the API stops for a moment." if alone else "")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from ..module_utils._host import machine
 from ..module_utils._host.errors import SlipwayError, last_lines
 from ..plugin_utils import _holding, _run
 from ..plugin_utils._action import Action, Result, reaching_host, warn
@@ -69,6 +70,8 @@ class ActionModule(Action):
         # The host read its clock somewhere between our two readings: only what lies outside them is an offset.
         theirs = result["host"].pop("time")
         result["host"]["clock_offset"] = theirs - min(max(theirs, began), time.time())
+        # By the kernel's boot id, which is also that of a container on the host.
+        result["host"]["is_controller"] = result["host"]["instance"].split()[0] == machine.boot_id()
         if "fqdn" in subjects:
             result["host"]["facts"]["fqdn"] = result["host"]["fqdn"]
         return result

@@ -8,7 +8,7 @@ from ..module_utils._host.errors import SlipwayError
 from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
 from ..plugin_utils import _holding, _run
-from ..plugin_utils._action import Result, reaching_host
+from ..plugin_utils._action import Result, reaching_host, say
 from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
 from ..plugin_utils._downloads import Artifact
 from ..plugin_utils._plan import LEAD_WAVES
@@ -49,7 +49,7 @@ class ActionModule(WaitingAction):
 
     def _execute(self, step: Step, task_vars: dict[str, Any]) -> Result:
         if step.module == REBOOT:
-            return self._reboot(task_vars)
+            return self._reboot(task_vars, **step.args)
         module, args = f"slipway.k8s.{step.module}", _resolved(step.args)
         with self.discreetly():
             if "timeout" in args:
@@ -60,12 +60,34 @@ class ActionModule(WaitingAction):
             _run.put("secrets", value, name)
         return result
 
-    def _reboot(self, task_vars: dict[str, Any]) -> Result:
+    def _reboot(self, task_vars: dict[str, Any], *, timeout: int = 600, only_if_needed: bool = False) -> Result:
+        host = task_vars["inventory_hostname"]
+        reason = self._reason_to_reboot(task_vars) if only_if_needed else ""
+        if only_if_needed and not reason:
+            say(f"[{host}] needs no reboot")
+            return {}
+        say(f"[{host}] rebooting{reason and f', since {reason}'}; it has {timeout} s to answer again")
         task = self._task.copy()
-        task.action, task.args = REBOOT, {}
+        task.action, task.args = REBOOT, {"reboot_timeout": timeout}
         loaders = self._shared_loader_obj
         shared = (self._connection, self._play_context, self._loader, self._templar, loaders)
-        return {**loaders.action_loader.get(REBOOT, task, *shared).run(task_vars=task_vars), "changes": ["reboot"]}
+        # A reboot may empty the directory for temporary files.
+        self._remove_tmp_path(self._connection._shell.tmpdir)
+        result: Result = loaders.action_loader.get(REBOOT, task, *shared).run(task_vars=task_vars)
+        self._connection._shell.tmpdir = None
+        if result.get("failed") and result.get("rebooted"):
+            result["msg"] = (
+                f"It has not answered within {timeout} s of its reboot. See its console, and slipway_timeout."
+            )
+        return {**result, "changes": ["reboot"]}
+
+    def _reason_to_reboot(self, task_vars: dict[str, Any]) -> str:
+        result = self._execute_module("slipway.k8s.host_info", {"subjects": {"reboot": {}}}, task_vars=task_vars)
+        if result.get("failed"):
+            raise SlipwayError(f"It cannot be asked whether it needs a reboot: {result.get('msg')}")
+        if doubt := result["host"]["reboot"]["doubt"]:
+            raise SlipwayError(doubt)
+        return str(result["host"]["reboot"]["reason"])
 
     def _stage(self, artifacts: list[Artifact], task_vars: dict[str, Any]) -> Result:
         if self._task.check_mode:

@@ -26,6 +26,7 @@ SUBJECTS = {
     "metallb": ("._metallb.observe", "observe"),
     "nfs": ("._nfs.server", "observe"),
     "node": ("._node.observe", "observe"),
+    "reboot": ("._host.reboots", "observe"),
     "registry": ("._registry.server", "observe"),
     "registry_trust": ("._registry.trust", "observe"),
     "renewed_hold": ("._hold", "renew"),
@@ -41,7 +42,7 @@ def _sent_to_the_host() -> None:
     from ._containerd import observe as containerd
     from ._crio import observe as crio
     from ._etcd import observe as etcd
-    from ._host import net
+    from ._host import net, reboots
     from ._k3s import adoption
     from ._k3s import observe as k3s
     from ._kube import user_config

@@ -19,14 +19,18 @@ options:
     elements: str
     required: true
   state:
-    description: V(uncordoned) lifts only a cordon that this module set.
+    description: V(cordoned) evicts nothing. V(uncordoned) lifts only a cordon that this module set.
     type: str
-    choices: [drained, uncordoned]
+    choices: [drained, cordoned, uncordoned]
     default: drained
   delete_emptydir_data:
     description: Whether pods with emptyDir volumes may be evicted, and lose that data.
     type: bool
     default: true
+  while_ready:
+    description: Whether the drain is over once the nodes are not Ready, since no pod is then seen to leave them.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -53,17 +57,19 @@ from ..module_utils._kube.upkeep import drain, set_cordon
 def ensure(params: Params, job: Job) -> None:
     kubectl = Kubectl.from_params(params)
     if params["state"] == "drained":
-        drain(kubectl, params["names"], job, delete_emptydir_data=params["delete_emptydir_data"])
+        options = {name: params[name] for name in ("delete_emptydir_data", "while_ready")}
+        drain(kubectl, params["names"], job, **options)
     else:
-        set_cordon(kubectl, params["names"], job, cordoned=False)
+        set_cordon(kubectl, params["names"], job, cordoned=params["state"] == "cordoned")
 
 
 def main() -> None:
     spec = {
         **ARGUMENT_SPEC,
         "names": {"type": "list", "elements": "str", "required": True},
-        "state": {"choices": ["drained", "uncordoned"], "default": "drained"},
+        "state": {"choices": ["drained", "cordoned", "uncordoned"], "default": "drained"},
         "delete_emptydir_data": {"type": "bool", "default": True},
+        "while_ready": {"type": "bool", "default": False},
     }
     run_module(ensure, spec, timeout=300)
 

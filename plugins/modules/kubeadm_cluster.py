@@ -40,7 +40,7 @@ options:
     choices: [kube-proxy, coredns]
     default: []
   remove_members:
-    description: Addresses of etcd members whose data is gone.
+    description: Addresses of etcd members that leave, or whose data is gone.
     type: list
     elements: str
     default: []

@@ -49,6 +49,11 @@ options:
     description: Whether rules that this module added for ports that O(firewall_rules) no longer lists are removed.
     type: bool
     default: true
+  former_peers:
+    description: Addresses of nodes that have left. Rules that this module added for all their traffic are removed.
+    type: list
+    elements: str
+    default: []
   interface:
     description: The interface whose firewalld zone gets the rules. By default, the default zone.
     type: str
@@ -88,6 +93,7 @@ def main() -> None:
         "swap": {"choices": ["disable", "keep"], "default": "disable"},
         "firewall_rules": {"type": "list", "elements": "dict", "options": rule},
         "close_other_ports": {"type": "bool", "default": True},
+        "former_peers": {"type": "list", "elements": "str", "default": []},
         "interface": {},
         "environment": {"type": "dict", "default": {}},
     }

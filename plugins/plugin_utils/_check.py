@@ -28,6 +28,7 @@ _CLUSTER_WIDE = (
     "slipway_confirm",
     "slipway_batch",
     "add_nodes",
+    "remove_nodes",
     "slipway_certs_days",
     "slipway_certs_renew",
     "slipway_certs_renew_all",

@@ -14,7 +14,7 @@ from ..module_utils._kube.api import Object
 from ..module_utils._snapshot.archive import About
 from ._downloads import Artifact
 from ._problems import Problems
-from ._spec import Cluster, Host, Membership, Restore
+from ._spec import Cluster, EtcdMember, Host, Membership, Restore
 
 # When steps run on the lead server: once its API answers; between the servers' restarts and the joins; at the end.
 ApiWave = Literal["network", "admit", "finish"]
@@ -194,6 +194,14 @@ class Component:
         """
         return []
 
+    def parting_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        """On a host that stays, in a run that removes: it forgets `cluster.leaving`, and applies no other change."""
+        return []
+
+    def parting_api_steps(self, cluster: Cluster) -> list[Step]:
+        """Likewise, for what the cluster itself keeps."""
+        return []
+
     def before_restart(self, cluster: Cluster, host: Host) -> list[Step]:
         """On a member server whose turn interrupts it: these come first."""
         return []
@@ -233,6 +241,11 @@ class Component:
 class Distribution(Component, abc.ABC):
     """The component that makes a host a node. Its steps found, join or keep, as `host.intent` says."""
 
+    # The ledger's name for the service that is the node.
+    service: str
+    # Whether a member is cut off without its `endpoint`, and does not just ask there first.
+    nodes_need_endpoint = True
+
     @abc.abstractmethod
     def describe(self, cluster: Cluster, problems: Problems) -> None:
         """Fill in the cluster's version, ranges and the like. Runs before every `check`, with members if observed."""
@@ -260,6 +273,14 @@ class Distribution(Component, abc.ABC):
     def wrap_snapshot(self, cluster: Cluster, path: Path, scratch: Path) -> tuple[About, dict[str, Path]] | None:
         """If the file on the controller is one of those, what an archive of it would hold."""
         return None
+
+    @abc.abstractmethod
+    def resignation(self, cluster: Cluster, host: Host) -> Step:
+        """On a sound server that leaves: it takes its own member out of etcd."""
+
+    @abc.abstractmethod
+    def expulsion(self, cluster: Cluster, host: Host, member: EtcdMember | None) -> list[Step]:
+        """On the lead: all that the cluster still has of a host that leaves goes, this member of etcd too."""
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
         """Beside the user's. None takes away a label that the distribution sets by itself."""

@@ -57,8 +57,8 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     plan.hooks = _hooks.schedule(cluster, plan.steps) if cluster.distribution else {}
     plan.batch = _batch_size(cluster)
     if cluster.lead:
-        in_limit = [host for host in (cluster.lead, *cluster.machines.values()) if host.in_limit]
-        plan.conductor = in_limit[0].name
+        candidates = (cluster.lead, *cluster.machines.values(), *cluster.leaving)
+        plan.conductor = next(host.name for host in candidates if host.in_limit)
         for wave, steps in purpose.api_steps(cluster, plan, problems).items():
             plan.add(wave, plan.conductor, steps)
             _placing.stage_for(plan, cluster.lead, steps)

@@ -46,9 +46,8 @@ class Terms:
 
 def _is_needed(plan: Plan) -> bool:
     return any(
-        wave not in _ROLLS or step.restarts
+        step.restarts if wave in (*_ROLLS, *LEAD_WAVES) else wave not in UNGUARDED
         for wave, by_host in plan.steps.items()
-        if wave not in UNGUARDED
         for steps in by_host.values()
         for step in steps
     )

@@ -8,11 +8,11 @@ from pathlib import Path
 import yaml
 
 from ..module_utils._host.errors import SlipwayError
-from ._component import Step
+from ._component import REBOOT, Step
 from ._problems import Problems
 from ._spec import Cluster, Host
 
-# These two are plays of their own. The other two run inside a host's turn.
+# These two are plays of their own. The others run inside a host's turn.
 AROUND_INSTALL = ("pre_install", "post_install")
 _AROUND_RESTART = ("pre_restart", "post_restart")
 _RESTARTING_WAVES = ("etcd_members", "servers", "handovers", "workers")
@@ -50,7 +50,7 @@ def _require_tasks(text: str) -> None:
 def check(cluster: Cluster, problems: Problems) -> None:
     users: dict[tuple[str, str], list[str]] = {}
     for host in cluster.machines.values():
-        for moment in (*AROUND_INSTALL, *_AROUND_RESTART):
+        for moment in (*AROUND_INSTALL, *_AROUND_RESTART, "patch"):
             for entry in _entries(host, moment):
                 users.setdefault((moment, entry), []).append(host.name)
     for (moment, entry), hosts in users.items():
@@ -68,6 +68,8 @@ def _occasions(host: Host, steps: Mapping[str, Mapping[str, Sequence[Step]]]) ->
     for wave in _RESTARTING_WAVES if not host.is_new else ():
         if any(step.restarts for step in steps.get(wave, {}).get(host.name, ())):
             yield from ((f"{moment} {wave}", moment) for moment in _AROUND_RESTART)
+        if any(step.module == REBOOT for step in steps.get(wave, {}).get(host.name, ())):
+            yield f"patch {wave}", "patch"
 
 
 def schedule(cluster: Cluster, steps: Mapping[str, Mapping[str, Sequence[Step]]]) -> dict[str, dict[str, list[str]]]:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 
 from . import _api_steps
-from ._component import Step, required
+from ._component import REBOOT, Step, required
 from ._components import working_on
 from ._plan import WAVES, Plan
 from ._spec import Cluster, Host
 
 
-def _wave_of(cluster: Cluster, host: Host, *, drains: bool) -> str:
+def _wave_of(cluster: Cluster, host: Host, *, drains: bool, reboots: bool) -> str:
     if host.intent in ("join", "replace"):
         return "server_joins" if host.is_server else "worker_joins"
     if not host.is_server:
-        return "workers"
+        # A reboot takes its member of an external etcd down too, so it goes through the gate.
+        return "servers" if reboots and cluster.etcd and host.name in cluster.etcd.intents else "workers"
     # With no API, the lead must start, and so must the members that its quorum lacks. The rest wait for the gate.
     is_down = bool(host.member.etcd and not host.member.etcd.healthy)
     if not (cluster.lead and cluster.lead.member.serving) and (host is cluster.lead or is_down):
@@ -54,7 +55,8 @@ def place(plan: Plan, cluster: Cluster, host: Host, own: list[Step]) -> None:
     plan.add("stage", host.name, early)
     stage_for(plan, host, [*steps, *apart])
 
-    wave = _wave_of(cluster, host, drains=any(step.drains for step in late))
+    reboots = any(step.module == REBOOT for step in late)
+    wave = _wave_of(cluster, host, drains=any(step.drains for step in late), reboots=reboots)
     if wave in ("servers", "handovers") and any(step.restarts for step in late):
         late = [*(step for part in parts for step in part.before_restart(cluster, host)), *late]
     if wave == "handovers":

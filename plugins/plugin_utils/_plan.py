@@ -42,6 +42,8 @@ class Plan:
     left_out: dict[str, str] = field(default_factory=dict)
     # The user's task files, by occasion, then by host.
     hooks: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    # For each host that leaves, in words, what is still to be done to it.
+    removals: dict[str, list[str]] = field(default_factory=dict)
     # The host of the play from which the lead's steps are delegated, since the lead may be outside --limit.
     conductor: str = ""
     batch: int = 1

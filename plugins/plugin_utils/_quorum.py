@@ -1,4 +1,4 @@
-"""The gate: may this server restart, or join, right now?"""
+"""The gate: may this server restart, join or leave, right now?"""
 
 from __future__ import annotations
 
@@ -56,6 +56,23 @@ def may_restart(address: str, views: Mapping[str, EtcdView]) -> Verdict:
     return Verdict(f"without it etcd would lose its quorum, since {listed(down)} is not healthy. Repair that first.")
 
 
+def may_leave(addresses: Collection[str], views: Mapping[str, EtcdView]) -> Verdict:
+    """The dead go first, so if those that stay make a quorum of their own, there is one at every step."""
+    voters = [member for member in members_of(views) if not member.learner]
+    staying = [member for member in voters if member.address not in addresses]
+    if not voters:
+        return Verdict("no member of etcd that we can ask is healthy, so it cannot let one go. Repair it first.")
+    if not staying:
+        return Verdict("etcd would have no member left. Add another first.")
+    down = [member.name or member.address for member in staying if not _is_healthy(member, views)]
+    if len(staying) - len(down) > len(staying) // 2:
+        return Verdict()
+    return Verdict(
+        f"etcd would lose its quorum, since {listed(down)} is not healthy, or not in the inventory. "
+        "Repair that first, or name it in remove_nodes too."
+    )
+
+
 def may_join(newcomers: Collection[str], views: Mapping[str, EtcdView]) -> Verdict:
     """Members at the newcomers' own addresses are what an earlier try or a wiped disk left, and do not count."""
     if not any(view.healthy for view in views.values()):
@@ -68,6 +85,6 @@ def may_join(newcomers: Collection[str], views: Mapping[str, EtcdView]) -> Verdi
     if dead:
         return Verdict(
             f"etcd's member {listed(dead)} is dead, not yet a voter, or not in the inventory. "
-            "Bring it back, or remove it from etcd, before another server joins."
+            "Bring it back, or remove it with remove_nodes.yml, before another server joins."
         )
     return Verdict()

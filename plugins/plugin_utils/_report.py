@@ -64,7 +64,8 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
     lines, machines = Messages(), cluster.machines
     for wave in (wave for wave in (*WAVES[1:], "stage") if wave not in LEAD_WAVES):
         for name, steps in plan.steps.get(wave, {}).items():
-            host = machines[name]
+            if not (host := machines.get(name)):
+                continue
             reasons = listed((reason for step in steps for reason in step.reasons), 4)
             if (host.intent == "keep" or any(step.wave for step in steps)) and reasons:
                 verb = "restart" if any(step.restarts for step in steps) else "change"
@@ -73,6 +74,8 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
                 joining = f"join as {'a server' if host.is_server else 'a worker'}"
                 what = {"found": "found the cluster", "replace": f"{joining}, in place of its former self"}
                 lines.add(what.get(host.intent, joining), name)
+    for name, pending in plan.removals.items():
+        lines.add(f"remove ({', '.join(pending)})" if pending else "is out already", name)
     for occasion, by_host in plan.hooks.items():
         lines.add(f"run slipway_hook_{occasion.split()[0]}", *by_host)
     for name, reason in plan.left_out.items():

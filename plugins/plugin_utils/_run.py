@@ -14,6 +14,8 @@ from typing import Any
 
 from ansible import constants
 
+from ._component import REBOOT
+
 
 def _path(topic: str, key: str = "") -> Path:
     directory = Path(constants.DEFAULT_LOCAL_TMP, "slipway", topic)  # type: ignore[attr-defined]
@@ -68,8 +70,15 @@ def witnesses(host: str, wave: str) -> list[str]:
     if wave == "etcd_joins":
         joins = get("hosts", wave)
         return [name for name in external if name not in joins[joins.index(host) :]]
+    if host not in get("plan", "servers"):
+        return list(external) if reboots_a_member(host, wave) else []
     servers = _servers_to_ask(host, wave)
     return list(dict.fromkeys([*servers, *external])) if servers else []
+
+
+def reboots_a_member(host: str, wave: str) -> bool:
+    """Of the external etcd."""
+    return host in get("plan", "etcd", {}) and any(step.module == REBOOT for step in get(f"steps {wave}", host, []))
 
 
 def _servers_to_ask(server: str, wave: str) -> list[str]:

@@ -108,7 +108,7 @@ class Host:
     # The settings that it had before it was adopted, and that the inventory lacks. Their shape is the distribution's.
     inherited: dict[str, Any] = field(default_factory=dict)
     # After Decide. "replace" is a join that must first clear away the host's former self.
-    intent: Literal["", "found", "join", "replace", "keep"] = ""
+    intent: Literal["", "found", "join", "replace", "keep", "leave"] = ""
 
     @property
     def is_server(self) -> bool:
@@ -201,6 +201,8 @@ class Cluster:
     stamp: str = field(default_factory=store.stamp)
     # The hosts that serve the cluster without being nodes.
     non_nodes: dict[str, Host] = field(default_factory=dict)
+    # In Decide: those that this run removes, which are then neither of the above. Some may be in no inventory.
+    leaving: list[Host] = field(default_factory=list)
 
     # From the distribution. After Observe, a version that was not given is the one that runs.
     version: Version | None = None
@@ -242,6 +244,29 @@ class Cluster:
     def named_to_add(self) -> frozenset[str]:
         """In lower case."""
         return frozenset(" ".join(self.vars["add_nodes"]).lower().split())
+
+    @cached_property
+    def named_to_remove(self) -> frozenset[str]:
+        """Likewise."""
+        return frozenset(" ".join(self.vars["remove_nodes"]).lower().split())
+
+    def set_apart(self, leaving: list[Host]) -> None:
+        self.leaving = leaving
+        for host in leaving:
+            host.intent = "leave"
+        self.hosts = {name: host for name, host in self.hosts.items() if host not in leaving}
+        self.non_nodes = {name: host for name, host in self.non_nodes.items() if host not in leaving}
+        self.lead = next((host for host in self.servers if host.member.joined), None)
+        vars(self).pop("_in_any_group", None)
+
+    @cached_property
+    def leaving_addresses(self) -> frozenset[str]:
+        """Only once they are set apart."""
+        return frozenset(address for host in self.leaving for address in host.node_ips)
+
+    def can_drain(self, host: Host) -> bool:
+        """Pods cannot leave a node that is down, and have nowhere to go from the only one."""
+        return len(self.nodes) > 1 and bool(self.nodes.get(host.node_name, {}).get("ready"))
 
     @property
     def changes_members(self) -> bool:

@@ -26,6 +26,10 @@ def flag(name: str) -> str:
     return str(json.loads(f'"{found[1]}"')) if found and is_ours() else ""
 
 
+def _address() -> str:
+    return urlsplit(flag("advertise-client-urls")).hostname or ""
+
+
 def has_data(data_dir: str) -> bool:
     """As etcd itself tells it: a start that failed leaves a database, but no log."""
     return any(Path(data_dir, layout.DATA, "wal").glob("*.wal"))
@@ -54,7 +58,7 @@ def observe(*, data_dir: str) -> dict[str, Any]:
     if not is_ours():
         # With or without a log, which another's etcd may keep elsewhere: a first start would delete the rest.
         return {"foreign": Path(in_use, layout.DATA).exists() or systemd.status(layout.UNIT).exists}
-    address = urlsplit(flag("advertise-client-urls")).hostname or ""
+    address = _address()
     return {
         "name": flag("name"),
         "address": address,
@@ -65,3 +69,8 @@ def observe(*, data_dir: str) -> dict[str, Any]:
         "view": view(address) if address else None,
         **credentials.observe(layout.MEMBER, "etcd-member"),
     }
+
+
+def shortfall() -> str | None:
+    """What is still awaited of this host's member after a start."""
+    return None if view(_address())["healthy"] else "etcd to be healthy"

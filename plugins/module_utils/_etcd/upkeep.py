@@ -33,14 +33,19 @@ def _take_snapshot(address: str, directory: Path, job: Job) -> None:
 
 
 def remove_members(etcd: Etcd, addresses: Collection[str], job: Job) -> None:
+    """In the order given."""
+    addresses = list(dict.fromkeys(addresses))
+
     def obstacle() -> str | None:
         """etcd refuses a removal for a few seconds after any member comes or goes."""
         try:
-            for member_id, member in etcd.members().items():
-                if member["address"] in addresses:
-                    if not job.check_mode:
-                        etcd.remove(member_id)
-                    job.change(f"remove {member['name'] or member['address']} from etcd")
+            members = etcd.members().items()
+            for member_id, member in (
+                each for address in addresses for each in members if each[1]["address"] == address
+            ):
+                if not job.check_mode:
+                    etcd.remove(member_id)
+                job.change(f"remove {member['name'] or member['address']} from etcd")
         except Refusal as refusal:
             return f"etcd to let a member go ({refusal.reason})"
         return None

@@ -39,6 +39,10 @@ def architecture() -> str:
     return _ARCHITECTURES.get(os.uname().machine, os.uname().machine)
 
 
+def boot_id() -> str:
+    return (read_text("/proc/sys/kernel/random/boot_id") or "").strip()
+
+
 def _ip(*args: str) -> list[dict[str, Any]]:
     return list(json.loads(run(["ip", "-json", *args], check=False).stdout or "[]"))
 
@@ -129,7 +133,7 @@ def observe() -> dict[str, Any]:
         "addresses": addresses,
         "architecture": architecture(),
         # Clones share a machine-id, and containers a boot id. No two running machines share this.
-        "instance": f"{read_text('/proc/sys/kernel/random/boot_id')} {Path('/proc/self/ns/net').readlink()}",
+        "instance": f"{boot_id()} {Path('/proc/self/ns/net').readlink()}",
         "machine_id": (read_text("/etc/machine-id") or "").strip(),
         "memory_mib": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20,
         "disk_mib": shutil.disk_usage("/var/lib").free >> 20,

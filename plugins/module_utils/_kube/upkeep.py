@@ -12,7 +12,7 @@ from .._host.waits import wait_for
 from .api import Api, Object, Ref, persist
 from .kubectl import Kubectl
 from .marks import marks_of, node_patch
-from .nodes import CORDON_ANNOTATION, node_ref, shortfall
+from .nodes import CORDON_ANNOTATION, is_ready, node_ref, shortfall
 
 _FEW = 3
 _DRAIN_SLICE = 15
@@ -63,7 +63,9 @@ def set_cordon(api: Api, names: Sequence[str], job: Job, *, cordoned: bool) -> N
     persist(attempt, job.clock)
 
 
-def drain(kubectl: Kubectl, names: Sequence[str], job: Job, *, delete_emptydir_data: bool) -> None:
+def drain(
+    kubectl: Kubectl, names: Sequence[str], job: Job, *, delete_emptydir_data: bool, while_ready: bool = False
+) -> None:
     set_cordon(kubectl, names, job, cordoned=True)
     if job.check_mode:
         return
@@ -74,6 +76,8 @@ def drain(kubectl: Kubectl, names: Sequence[str], job: Job, *, delete_emptydir_d
         if "evicting pod" in done.stdout:
             job.change(f"drain {', '.join(names)}")
         if not done.returncode:
+            return None
+        if while_ready and not any(map(is_ready, persist(lambda: _nodes(kubectl, names), job.clock).values())):
             return None
         if "cannot delete" in done.stderr:
             raise SlipwayError(

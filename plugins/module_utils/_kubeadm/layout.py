@@ -18,6 +18,8 @@ KUBECTL = "/usr/local/bin/kubectl"
 _OURS_FIRST = ("env", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
 ANY_KUBEADM = (*_OURS_FIRST, "kubeadm")
 ANY_KUBECTL = (*_OURS_FIRST, "kubectl")
+# In place of the identity, on a host that has only etcd's data left, as when its cleaning was cut off.
+LOST_CA = "lost its CA"
 CNI_BIN = "/opt/cni/bin"
 CNI_CONFIG = "/etc/cni/net.d"
 

@@ -40,6 +40,18 @@ def _node_shortfall(params: Params, since: float) -> str | None:
     )
 
 
+def shortfall_of_member(*, since: float, ready: bool) -> str | None:
+    """What this host still lacks after its kubelet started at `since`."""
+    node_ip, is_server = observe.kubelet_flag("node-ip").split(",")[0], Path(layout.ADMIN_CONF).exists()
+    params = {
+        "role": "server" if is_server else "agent",
+        "node_name": observe.kubelet_flag("hostname-override"),
+        "node_ips": [node_ip],
+        "wait_for_ready": ready,
+    }
+    return (is_server and control_plane.shortfall(node_ip, since)) or _node_shortfall(params, since)
+
+
 def _require_runtime(params: Params) -> None:
     """kubeadm would only warn, and then wait minutes for the kubelet."""
     socket = Identity.of(params).cri_socket.removeprefix("unix://")

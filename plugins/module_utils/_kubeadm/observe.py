@@ -37,6 +37,12 @@ def server_of(kubeconfig: str) -> str:
     return _find(r"^\s*server: (\S+)", kubeconfig)
 
 
+def kubelet_flag(name: str) -> str:
+    """As our unit has it, or our drop-in for the unit of an adopted node."""
+    unit = layout.KUBELET_UNIT_DROP_IN if their_kubelet.has_unit() else layout.KUBELET_UNIT_FILE
+    return _find(rf"--{name}=(\S+)", unit)
+
+
 def cri_socket() -> str:
     ours = _find(r'^containerRuntimeEndpoint: "(.*)"', layout.KUBELET_DROP_IN)
     return ours or (their_kubelet.cri_socket() if Path(layout.KUBELET_CONF).exists() else "")
@@ -119,20 +125,19 @@ def observe(*, server: bool = True) -> dict[str, Any]:
     # A cluster's data is never taken for emptiness, even if its certificates are gone.
     data = Path(layout.dig(cluster_config(), "etcd.local.dataDir") or "/var/lib/etcd", "member")
     has_data = server and data.exists() and not runs_external_etcd()
-    identity = hashlib.sha256(ca.encode()).hexdigest() if ca else "lost its CA" if has_data else ""
+    identity = hashlib.sha256(ca.encode()).hexdigest() if ca else layout.LOST_CA if has_data else ""
     is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
     their_unit = bool(identity) and their_kubelet.has_unit()
-    unit = layout.KUBELET_UNIT_DROP_IN if their_unit else layout.KUBELET_UNIT_FILE if identity else "/nonexistent"
     seen: dict[str, Any] = {
         "cluster": identity,
         "role": "" if not identity else "server" if is_server else "agent",
         "intent": intent(),
-        "node_name": _find(r"--hostname-override=(\S+)", unit),
-        "node_ips": list(filter(None, _find(r"--node-ip=(\S+)", unit).split(","))),
+        "node_name": identity and kubelet_flag("hostname-override"),
+        "node_ips": list(filter(None, (identity and kubelet_flag("node-ip")).split(","))),
         "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
         "runtime": cri_socket() or None,
         "their_unit": their_unit,
-        "overrides": _overrides(after=Path(unit).name if their_unit else ""),
+        "overrides": _overrides(after=Path(layout.KUBELET_UNIT_DROP_IN).name if their_unit else ""),
         "external_etcd": external_etcd.observe() if server else None,
         "networks": [path.name for path in Path(layout.CNI_CONFIG).glob("*")],
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections.abc import Mapping
 from typing import Any
 
@@ -53,12 +54,20 @@ def rules_to_add(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) 
     return {native: port for native, port in wanted.items() if native not in firewall["rules"]}
 
 
+def trusted_peers(firewall: Mapping[str, Any] | None) -> dict[str, str]:
+    """Our rules that let all traffic of one address through, each with that address."""
+    ours = (firewall or {}).get("ours", {})
+    sources = {native: ipaddress.ip_network(native.split()[-1]) for native, port in ours.items() if not port}
+    return {native: str(source.network_address) for native, source in sources.items() if source.num_addresses == 1}
+
+
 def rules_to_remove(params: Mapping[str, Any], firewall: Mapping[str, Any] | None) -> list[str]:
-    """A rule goes with its port, never with its source: under --limit, not every peer is known."""
+    """A rule goes with its port, and with its source only if that is named: under --limit, not every peer is known."""
+    former = [native for native, peer in trusted_peers(firewall).items() if peer in params.get("former_peers", ())]
     if params["firewall_rules"] is None or not params["close_other_ports"]:
-        return []
+        return former
     ports = {rule["port"] for rule in params["firewall_rules"]}
-    return [native for native, port in (firewall or {}).get("ours", {}).items() if port not in ports]
+    return [native for native, port in (firewall or {}).get("ours", {}).items() if port not in ports] + former
 
 
 def pending(params: Mapping[str, Any], live: Mapping[str, Any]) -> list[str]:

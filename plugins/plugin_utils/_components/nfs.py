@@ -134,6 +134,21 @@ class Nfs(Component):
                     host.name,
                 )
 
+    def parting_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        """Last, once their pods have written what they had."""
+        if _GROUP not in host.groups:
+            return []
+        exported = host.seen["nfs"]["exported"]
+        gone = {
+            *cluster.leaving_addresses,
+            *(ip for node in cluster.leaving if node.seen for ip in _sources(node, host)),
+        }
+        gone -= {str(network.network_address) for network in _further_clients(host, Problems())}
+        clients = [client for client in exported["clients"] if client not in gone]
+        args = {**exported, "clients": clients, "timeout": min(host.vars["slipway_timeout"], _TIMEOUT)}
+        reasons = [f"stop exporting to {client}" for client in exported["clients"] if client in gone]
+        return [Step("nfs_exports", args, reasons, wave="last")]
+
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         if _GROUP not in host.groups:
             reasons = ["withdraw the NFS exports"] if wanted.EXPORTS in host.seen["services"] else []

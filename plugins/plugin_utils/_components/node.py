@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ...module_utils._node.wanted import pending, services
+from ...module_utils._node.wanted import pending, services, trusted_peers
 from .._component import Component, Needs, Step, converging, retiring
 from .._problems import Problems
 from .._proxy import proxy_environment
@@ -133,6 +133,16 @@ class Node(Component):
         args = {**args, "packages": packages, "modules": [], "sysctls": {}, "swap": "keep"}
         args.update(firewall_rules=rules, close_other_ports=False)
         return Step("node_setup", args, pending(args, host.seen["node"]), harmless=True, for_newcomers=True)
+
+    def parting_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        """By who is left, so that it also follows a run that was cut off once the Node was gone."""
+        if not (peers := set(trusted_peers(host.seen["node"]["firewall"]).values())):
+            return []
+        gone = {each.node_name for each in cluster.leaving}
+        peers -= {address for name, node in cluster.nodes.items() if name not in gone for address in node["addresses"]}
+        peers -= {address for each in cluster.machines.values() for address in each.node_ips}
+        args = {"swap": "keep", "former_peers": sorted(peers), "timeout": host.vars["slipway_timeout"]}
+        return [Step("node_setup", args, [f"firewall: stop trusting {peer}" for peer in sorted(peers)], wave="last")]
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         link = host.link_of(host.node_ip) if host.node_ip else None

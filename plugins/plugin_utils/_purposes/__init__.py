@@ -5,6 +5,8 @@ from __future__ import annotations
 from .addons import Addons
 from .growth import Growth
 from .purpose import Purpose
+from .reboot import Reboot
+from .removal import Removal
 from .renewal import Renewal
 from .reset import Reset
 from .status import Status
@@ -16,6 +18,8 @@ PURPOSES: dict[str, Purpose] = {
     "add": Growth(),
     "addons": Addons(),
     "destroy": Reset(),
+    "reboot": Reboot(),
+    "remove": Removal(),
     "renew": Renewal(),
     "status": Status(),
     "validate": Validation(),

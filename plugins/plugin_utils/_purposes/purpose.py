@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Mapping
+from typing import Any
 
 from .. import _api_steps
 from .._component import ApiWave, Step
+from .._components import distribution_of
 from .._plan import WAVES, Plan
 from .._problems import Problems
 from .._report import headline
@@ -26,6 +28,10 @@ class Purpose:
 
     def check(self, cluster: Cluster, problems: Problems) -> None:
         """The inventory alone, before any host is contacted."""
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        """The `subjects` of host_info that only this playbook needs."""
+        return {}
 
     def narrow(self, cluster: Cluster, problems: Problems) -> None:
         """After Observe, and before intents are assigned. A host that is no longer `in_limit` is left alone."""
@@ -82,3 +88,8 @@ def ready_summary(cluster: Cluster, which: str, *, failures: bool) -> str:
 def require_confirmation(cluster: Cluster, problems: Problems, consequence: str) -> None:
     if (cluster.vars["slipway_confirm"] or "").lower() != cluster.name.lower():
         problems.error(f"{consequence} To go ahead, repeat its name: -e slipway_confirm={cluster.name}")
+
+
+def refuse_unadopted(cluster: Cluster, host: Host, problems: Problems) -> None:
+    if host.member.joined and distribution_of(cluster).service not in host.seen["services"]:
+        problems.error("was set up by another tool. Run site.yml first, which adopts it.", host.name)

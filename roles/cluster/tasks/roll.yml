@@ -8,6 +8,7 @@
   when:
     - __slipway_wave == 'servers'
     - inventory_hostname in query('slipway.k8s.plan', 'drain') + query('slipway.k8s.plan', 'pre_restart servers')
+      + query('slipway.k8s.plan', 'patch servers')
 
 - name: Run the user's tasks before the restart
   ansible.builtin.import_tasks: hook.yml
@@ -20,6 +21,10 @@
   delegate_to: "{{ lookup('slipway.k8s.plan', 'lead') }}"
   become: true
 
+- name: Patch the host, if the user has tasks for that
+  ansible.builtin.include_tasks: patch.yml
+  when: inventory_hostname in query('slipway.k8s.plan', 'patch ' ~ __slipway_wave)
+
 - name: Pass the gate
   ansible.builtin.include_tasks: gate.yml
   when: __slipway_wave == 'servers'
@@ -27,7 +32,7 @@
 - name: Activate
   ansible.builtin.import_tasks: on_host.yml
 
-- name: Lift our cordon, if any
+- name: Lift our cordon, or delete the Node of a host that has left
   slipway.k8s.run_steps:
     wave: uncordon
   delegate_to: "{{ lookup('slipway.k8s.plan', 'lead') }}"

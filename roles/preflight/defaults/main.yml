@@ -6,6 +6,9 @@ slipway_node_labels: {}
 slipway_node_taints: []
 slipway_replace_stale_node: false
 add_nodes: []
+remove_nodes: []
+slipway_reboot: always
+slipway_hook_patch: []
 slipway_hook_pre_install: []
 slipway_hook_post_install: []
 slipway_hook_pre_restart: []

@@ -66,6 +66,22 @@ argument_specs:
         type: list
         elements: str
         default: []
+      remove_nodes:
+        description:
+          - The hosts that C(remove_nodes.yml) removes. Also Nodes and etcd members that the inventory does not list.
+        type: list
+        elements: str
+        default: []
+      slipway_reboot:
+        description: For each host, whether C(reboot.yml) reboots it in any case, or only if its updates need that.
+        type: str
+        choices: [always, needed]
+        default: always
+      slipway_hook_patch:
+        description: For each host, task files that C(reboot.yml) runs on it once it is drained, before the reboot.
+        type: list
+        elements: str
+        default: []
       slipway_hook_pre_install:
         description: For each host, task files to run on it while it is new, before anything is installed.
         type: list

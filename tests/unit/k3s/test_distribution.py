@@ -34,6 +34,7 @@ def empty(name):
         "node": {"packages": [], "modules": [], "sysctls": {}, "swap": False, "firewall": None},
         "k3s": {**dict.fromkeys(k3s, False), "real_tools": [], "member": None},
         "user_kubeconfig": {"current": False, "servers": []},
+        "is_controller": False,
     }
 
 

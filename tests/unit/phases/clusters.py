@@ -66,6 +66,7 @@ def empty(name, *, hostname=None, **changes):
         "listening": [22],
         "python": "/usr/bin/python3",
         "clock_offset": 0,
+        "is_controller": False,
         "services": {},
         "staged": [],
         "node": {"packages": [], "modules": [], "sysctls": {}, "swap": False, "firewall": None},

@@ -39,6 +39,12 @@ def _refuse_an_earlier_cluster(cluster: Cluster, problems: Problems) -> None:
         )
 
 
+def _refuse_to_cut_off(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
+    for host in cluster.servers if etcd.leaving else ():
+        if (client := client_of(host)) and set(client.endpoints).isdisjoint(etcd.endpoints):
+            problems.error("its API server knows no member of etcd that stays. Run site.yml first.", host.name)
+
+
 class Etcd(Component):
     role = "etcd"
     distributions = ("kubeadm",)
@@ -79,6 +85,8 @@ class Etcd(Component):
             settings.refuse_version_change(host, version, problems, has_newcomers=bool(has_newcomers))
         if "found" not in has_newcomers and not store_of(lead).holds_authority:
             problems.error(f"lacks {layout.MEMBER.ca_key}. Copy it from another member, or a backup.", lead.name)
+        if cluster.leaving:
+            _refuse_to_cut_off(cluster, etcd, problems)
         clients = ((host, client_of(host)) for host in cluster.servers if not host.in_limit)
         if behind := [host.name for host, client in clients if client and list(client.endpoints) != etcd.endpoints]:
             problems.warn(f"The API server of {listed(behind)} is outside --limit, and does not follow etcd's members.")
@@ -110,6 +118,18 @@ class Etcd(Component):
             *steps.member_certificate(cluster.etcd, host, _expiry.reasons(members if stays else [])),
             *steps.client_certificate(cluster.etcd, host, _expiry.reasons(each for each in due if each not in members)),
         ]
+
+    def parting_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        etcd = cluster.etcd
+        if not (etcd and etcd.lead):
+            return []
+        return [
+            *([steps.tending(cluster, etcd, etcd.lead)] if host is etcd.lead and etcd.leaving else []),
+            *(steps.api_server_steps(etcd, host) if host.is_server else []),
+        ]
+
+    def parting_api_steps(self, cluster: Cluster) -> list[Step]:
+        return self.api_steps(cluster, "network")
 
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         etcd, lead = cluster.etcd, cluster.lead

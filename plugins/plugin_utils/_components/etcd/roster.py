@@ -153,7 +153,7 @@ def _requested(cluster: Cluster, listed_members: Collection[EtcdMember], problem
 def _reconcile(cluster: Cluster, etcd: ExternalEtcd, views: Mapping[str, EtcdView], problems: Problems) -> None:
     entries = {member.address: member for member in members_of(views)}
     requested = _requested(cluster, entries.values(), problems)
-    leaving = requested & entries.keys()
+    leaving = (requested | cluster.leaving_addresses) & entries.keys()
     hosts = [host for host in cluster.in_group(GROUP) if host.intent]
     for host in hosts:
         entry, has_data = entries.get(host.node_ip), store_of(host).has_data
@@ -175,7 +175,9 @@ def _reconcile(cluster: Cluster, etcd: ExternalEtcd, views: Mapping[str, EtcdVie
 
     joining = [host for host in hosts if etcd.intents.get(host.name) in ("join", "replace")]
     voters = {address for address, entry in entries.items() if not entry.learner} - leaving
-    etcd.leaving = sorted(leaving)
+    # The dead go first: beside one of them, etcd may refuse to let a sound member go.
+    sound = {host.node_ip for host in cluster.leaving if store_of(host).is_healthy}
+    etcd.leaving = sorted(leaving, key=lambda address: (address in sound, address))
     etcd.learners = [address for address, entry in entries.items() if entry.learner and address not in leaving]
     etcd.endpoints = sorted(map(client_url, {*voters, *(host.node_ip for host in joining)}))
     # A member that is only stopped is started first, and the gate asks again before each join.

@@ -16,7 +16,7 @@ from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, running_version
 from ..addons import marks_a_cni
-from . import adoption, machine, settings, steps
+from . import adoption, leaving, machine, settings, steps
 from .steps import member_of
 
 DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
@@ -57,7 +57,8 @@ def _refuse_other_tokens(cluster: Cluster, lead: Host, problems: Problems) -> No
 
 
 class K3s(Distribution):
-    role = "k3s"
+    role = service = "k3s"
+    nodes_need_endpoint = False
     distributions = ("k3s",)
     cluster_wide = ("k3s_version", "k3s_token", "k3s_agent_token")
 
@@ -156,17 +157,22 @@ class K3s(Distribution):
         if wave != "admit":
             return []
         hosts = [host for host in cluster.hosts.values() if host.intent]
-        names = (f"{host.node_name}.node-password.k3s" for host in hosts if host.intent == "replace")
-        stale = [
-            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": "kube-system"}}
-            for name in names
-        ]
+        stale = [leaving.password_of(host.node_name) for host in hosts if host.intent == "replace"]
         wanted = any(steps.lacks_token(cluster, host) for host in hosts)
         forget = api_step(cluster, "kube_objects", "delete stale node passwords", objects=stale, state="absent")
         return [
             *([replace(forget, for_newcomers=True)] if stale else []),
             Step("k3s_token_info", {}, ["read the tokens"] if wanted else [], for_newcomers=True),
         ]
+
+    def parting_steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        return leaving.join_address(cluster, host)
+
+    def resignation(self, cluster: Cluster, host: Host) -> Step:
+        return leaving.resignation(cluster, host)
+
+    def expulsion(self, cluster: Cluster, host: Host, member: EtcdMember | None) -> list[Step]:
+        return leaving.expulsion(cluster, host, member)
 
     def kubectl(self, cluster: Cluster, server: Host) -> dict[str, Any]:
         return steps.kubectl(cluster, server)

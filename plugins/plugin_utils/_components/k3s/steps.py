@@ -157,7 +157,7 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         [wanted],
         artifacts=downloads,
         also=["k3s: first start"] if host.intent != "keep" else [f"k3s: adopt {theirs.unit}"] if theirs else [],
-        drains=upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False),
+        drains=upgrades and cluster.can_drain(host),
     )
     # SQLite takes no second server.
     makes_room = member_of(host).get("datastore") == "sqlite" and any(server.is_new for server in cluster.servers)

@@ -10,9 +10,9 @@ from ....module_utils._kube.api import Object
 from ....module_utils._kubeadm import layout
 from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
-from ..._component import ApiWave, Distribution, Needs, Step
+from ..._component import ApiWave, Distribution, Needs, Step, api_step
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdView, Host, Membership, Version
+from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, parse_version, running_version
 from ..addons import marks_a_cni
 from . import adoption, cni, inherited, settings, steps
@@ -61,6 +61,7 @@ def _marks_as_server(host: Host) -> bool:
 
 class Kubeadm(Distribution):
     role = "kubeadm"
+    service = "kubelet"
     distributions = ("kubeadm",)
     cluster_wide = (
         "kubeadm_version",
@@ -204,6 +205,16 @@ class Kubeadm(Distribution):
 
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         return [steps.cluster_step(cluster, cluster.lead)] if wave == "admit" and cluster.lead else []
+
+    def resignation(self, cluster: Cluster, host: Host) -> Step:
+        return steps.member_removal(cluster, host.node_ip)
+
+    def expulsion(self, cluster: Cluster, host: Host, member: EtcdMember | None) -> list[Step]:
+        node = api_step(cluster, "kube_node_removal", f"delete the Node {host.node_name}", names=[host.node_name])
+        return [
+            *([steps.member_removal(cluster, member.address)] if member else []),
+            *([node] if host.node_name else []),
+        ]
 
     def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
         choice = settings.cni_of(cluster) if network else "none"

@@ -86,8 +86,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     }
     also = [cause for cause, applies in causes.items() if applies]
     services = wanted.services(args)
-    # Pods cannot leave a node that is down, and have nowhere to go from the only one.
-    drains = upgrades and len(cluster.nodes) > 1 and cluster.nodes.get(host.node_name, {}).get("ready", False)
+    drains = upgrades and cluster.can_drain(host)
     return converging("kubeadm_node", args, host, services, artifacts=_artifacts(host, args), also=also, drains=drains)
 
 
@@ -129,3 +128,10 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     }
     reasons = [*(f"publish the {part} settings" for part in outdated), *(["make a join token"] if joining else [])]
     return Step("kubeadm_cluster", args, reasons, for_newcomers=True)
+
+
+def member_removal(cluster: Cluster, address: str) -> Step:
+    """Through the lead's member, wherever it runs: one that removes itself may stop before it has answered."""
+    lead = cluster.lead or cluster.servers[0]
+    args = {"node_name": lead.node_name, "node_ip": lead.node_ip, "remove_members": [address]}
+    return Step("kubeadm_cluster", {**args, "timeout": lead.vars["slipway_timeout"]}, ["leave etcd"])

@@ -1,0 +1,54 @@
+"""The module calls that take a host out of a k3s cluster. k3s removes an etcd member when its Node is deleted."""
+
+from __future__ import annotations
+
+from ....module_utils._host.net import url_host
+from ....module_utils._kube.api import Object
+from ..._component import Step, api_step
+from ..._spec import Cluster, EtcdMember, Host
+from .steps import kubectl
+
+
+def password_of(node_name: str) -> Object:
+    metadata = {"name": f"{node_name}.node-password.k3s", "namespace": "kube-system"}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
+
+
+def _another_server(cluster: Cluster, host: Host) -> str | None:
+    others = [server for server in cluster.servers if server is not host and server.member.joined]
+    best = max(others, key=lambda server: server.member.serving, default=None)
+    return f"https://{url_host(best.node_ip)}:{cluster.api_port}" if best else None
+
+
+def join_address(cluster: Cluster, host: Host) -> list[Step]:
+    if not (host.member.endpoint and host.member.endpoint[0] in cluster.leaving_addresses):
+        return []
+    args = {"server": _another_server(cluster, host)}
+    return [Step("k3s_join_address", args, ["ask another server from now on"], harmless=True)]
+
+
+def resignation(cluster: Cluster, host: Host) -> Step:
+    args = {**kubectl(cluster, host), "server": _another_server(cluster, host), "timeout": host.vars["slipway_timeout"]}
+    return Step("k3s_leave", args, ["leave etcd"])
+
+
+def _node_for(name: str, member: EtcdMember) -> Object:
+    """For a member that has none: all that k3s's controller goes by."""
+    metadata = {
+        "name": name,
+        "labels": {"node-role.kubernetes.io/etcd": "true"},
+        "annotations": {"etcd.k3s.cattle.io/node-name": member.name, "etcd.k3s.cattle.io/node-address": member.address},
+        "finalizers": ["wrangler.cattle.io/managed-etcd-controller"],
+    }
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"unschedulable": True}}
+
+
+def expulsion(cluster: Cluster, host: Host, member: EtcdMember | None) -> list[Step]:
+    """The password goes first: once the Node is gone, a later run may not know the name."""
+    name = host.node_name or (member and member.name.rpartition("-")[0]) or "unstarted-member"
+    lent = [_node_for(name, member)] if member and name not in cluster.nodes else []
+    return [
+        api_step(cluster, "kube_objects", "delete its node password", objects=[password_of(name)], state="absent"),
+        *([api_step(cluster, "kube_objects", "give its etcd member a Node to delete", objects=lent)] if lent else []),
+        api_step(cluster, "kube_node_removal", f"delete the Node {name}", names=[name]),
+    ]

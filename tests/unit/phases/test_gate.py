@@ -1,0 +1,49 @@
+"""The gate's fresh look, for the turns of reboot.yml and remove_nodes.yml."""
+
+from types import SimpleNamespace
+
+import pytest
+from ansible import constants
+from ansible_collections.slipway.k8s.plugins.action import decide, gate
+from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _run
+from ansible_collections.slipway.k8s.plugins.plugin_utils._components.etcd.seen import store_of
+
+from tests.unit.etcd.test_etcd_plans import api_server, planned, store
+from tests.unit.phases.clusters import member
+from tests.unit.phases.test_removal import kubeadm, removing
+
+
+@pytest.fixture
+def passing(tmp_path, monkeypatch):
+    """passing(cluster, plan, name, silent) lets the host through the gate, when the others answer as before."""
+    monkeypatch.setattr(constants, "DEFAULT_LOCAL_TMP", str(tmp_path))
+
+    def ask(cluster, plan, name, silent=()):
+        decide._lay_out(cluster, plan)
+        for host in (*cluster.machines.values(), *cluster.leaving):
+            _run.put("membership", None if host.name in silent else host.member, host.name)
+            _run.put("external etcd", None if host.name in silent else store_of(host).view, host.name)
+        action = SimpleNamespace(_task=SimpleNamespace(args={"wave": "servers"}, check_mode=False))
+        gate.ActionModule.perform(action, {"inventory_hostname": name})
+
+    return ask
+
+
+def test_a_server_does_not_leave_if_another_has_died_during_its_drain(passing):
+    cluster, plan, _ = removing("s3", kubeadm())
+    passing(cluster, plan, "s3")
+    with pytest.raises(SlipwayError, match="s3 may not leave: etcd would lose its quorum, since s2"):
+        passing(cluster, plan, "s3", silent=["s2"])
+
+
+@pytest.mark.parametrize("name", ["s1", "w1"])
+def test_a_node_that_holds_a_member_of_the_external_etcd_reboots_only_if_that_can_bear_it(passing, name):
+    voters = ("s1", "w1", "e1")
+    observations = {"s1": api_server("s1", voters), "w1": member("w1"), "e1": store("e1", voters)}
+    for node in ("s1", "w1"):
+        observations[node]["seen"]["etcd"] = store(node, voters)["seen"]["etcd"]
+    cluster, plan, _ = planned(observations, voters, purpose="reboot")
+    passing(cluster, plan, name)
+    with pytest.raises(SlipwayError, match=f"{name} may not restart: without it etcd would lose its quorum"):
+        passing(cluster, plan, name, silent=["e1"])
