@@ -7,6 +7,7 @@ module: kube_drain
 short_description: Drain nodes, or lift the cordon of an earlier drain
 description:
   - Runs C(kubectl drain), which honours disruption budgets. A node that was cordoned beforehand stays cordoned.
+  - A drain that cannot finish names the pods that stay and their budgets, and lifts its own cordon.
 author: The Slipway maintainers
 extends_documentation_fragment:
   - slipway.k8s._attributes
@@ -50,8 +51,9 @@ changes:
 
 from ..module_utils._entry import Params, run_module
 from ..module_utils._host.job import Job
+from ..module_utils._kube.drain import drain
 from ..module_utils._kube.kubectl import ARGUMENT_SPEC, Kubectl
-from ..module_utils._kube.upkeep import drain, set_cordon
+from ..module_utils._kube.upkeep import set_cordon
 
 
 def ensure(params: Params, job: Job) -> None:

@@ -1,21 +1,18 @@
-"""What a run does to Node objects: mark them, drain them, and wait for them."""
+"""What a run does to Node objects: mark them, cordon them, and wait for them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._host.commands import NO_PROXY, run
-from .._host.errors import SlipwayError, last_lines
+from .._host.errors import SlipwayError
 from .._host.formats import to_yaml
 from .._host.job import Job
 from .._host.waits import wait_for
 from .api import Api, Object, Ref, persist
-from .kubectl import Kubectl
 from .marks import marks_of, node_patch
-from .nodes import CORDON_ANNOTATION, is_ready, node_ref, shortfall
+from .nodes import CORDON_ANNOTATION, node_ref, shortfall
 
 _FEW = 3
-_DRAIN_SLICE = 15
 _SHORTFALLS_SHOWN = 5
 
 
@@ -61,34 +58,6 @@ def set_cordon(api: Api, names: Sequence[str], job: Job, *, cordoned: bool) -> N
                 job.change(f"{'cordon' if cordoned else 'uncordon'} {name}")
 
     persist(attempt, job.clock)
-
-
-def drain(
-    kubectl: Kubectl, names: Sequence[str], job: Job, *, delete_emptydir_data: bool, while_ready: bool = False
-) -> None:
-    set_cordon(kubectl, names, job, cordoned=True)
-    if job.check_mode:
-        return
-    options = ["--ignore-daemonsets", f"--delete-emptydir-data={delete_emptydir_data}", f"--timeout={_DRAIN_SLICE}s"]
-
-    def obstacle() -> str | None:
-        done = run([*kubectl.command, "drain", *options, *names], env=NO_PROXY, check=False)
-        if "evicting pod" in done.stdout:
-            job.change(f"drain {', '.join(names)}")
-        if not done.returncode:
-            return None
-        if while_ready and not any(map(is_ready, persist(lambda: _nodes(kubectl, names), job.clock).values())):
-            return None
-        if "cannot delete" in done.stderr:
-            raise SlipwayError(
-                f"Draining {', '.join(names)} would lose a pod or its data.",
-                evidence=last_lines(done.stderr, 3),
-                remedy="Move or delete that pod. For emptyDir volumes, set slipway_drain_delete_emptydir.",
-            )
-        errors = [line for line in done.stderr.splitlines() if "disruption budget" in line] or [done.stderr]
-        return f"{', '.join(names)} to drain ({last_lines(errors[-1], 1)[:400]})"
-
-    wait_for(obstacle, job.clock)
 
 
 def await_nodes(api: Api, names: Sequence[str], job: Job, *, ready: bool) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._host.errors import SlipwayError
-
-Selector = dict[str, Any]
+from .._kube.selectors import Selector, matches
 
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 _FULL_FORM = {"matchLabels", "matchExpressions"}
@@ -30,7 +29,7 @@ def normalise(typed: Iterable[Mapping[str, Any]] | None) -> list[Selector]:
 def selects(selectors: Iterable[Selector] | None, resource: Mapping[str, Any]) -> bool:
     """Whether any of the selectors matches. As in MetalLB, none at all match everything."""
     labels = resource["metadata"].get("labels") or {}
-    return not selectors or any(_matches(selector, labels) for selector in selectors)
+    return not selectors or any(matches(selector, labels) for selector in selectors)
 
 
 def _selector(typed: Mapping[str, Any]) -> Selector:
@@ -57,13 +56,3 @@ def _label_value(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)
-
-
-def _matches(selector: Selector, labels: Mapping[str, str]) -> bool:
-    def holds(expression: Mapping[str, Any]) -> bool:
-        key, operator = expression["key"], expression["operator"]
-        found = labels.get(key) in expression["values"] if operator in ("In", "NotIn") else key in labels
-        return found == (operator in ("In", "Exists"))
-
-    wanted = selector.get("matchLabels", {})
-    return wanted.items() <= labels.items() and all(map(holds, selector.get("matchExpressions", ())))
