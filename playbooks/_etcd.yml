@@ -9,7 +9,9 @@
     - name: Prepare
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_etcd_lead.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_etcd_lead.yml
 
 - name: Found etcd, or start its stopped members
   hosts: "{{ query('slipway.k8s.plan', 'etcd_first') or '!all' }}"
@@ -21,7 +23,9 @@
     - name: Start
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_host.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: Add members to etcd, one at a time
   hosts: "{{ query('slipway.k8s.plan', 'etcd_joins') or '!all' }}"
@@ -33,7 +37,9 @@
     - name: Join
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: join_server.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: join_server.yml
 
 - name: Change etcd's members and clients, one at a time
   hosts: "{{ query('slipway.k8s.plan', 'etcd_members') or '!all' }}"
@@ -45,4 +51,6 @@
     - name: Change
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: join_server.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: join_server.yml

@@ -39,7 +39,9 @@
     - name: Fetch
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: fetch.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: fetch.yml
 
     - name: Prepare each host
       ansible.builtin.import_role:
@@ -74,7 +76,9 @@
     - name: Start
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_host.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: Apply the network
   hosts: "{{ query('slipway.k8s.plan', 'network') or '!all' }}"
@@ -85,7 +89,9 @@
     - name: Apply
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_lead.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_lead.yml
 
 - name: Roll the servers, one at a time
   hosts: "{{ query('slipway.k8s.plan', 'servers') or '!all' }}"
@@ -97,7 +103,9 @@
     - name: Roll
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: roll.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: roll.yml
 
 - name: Publish settings, and invite new nodes
   hosts: "{{ query('slipway.k8s.plan', 'admit') or '!all' }}"
@@ -108,7 +116,9 @@
     - name: Invite
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_lead.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_lead.yml
 
 - name: Join servers, one at a time
   hosts: "{{ query('slipway.k8s.plan', 'server_joins') or '!all' }}"
@@ -120,7 +130,9 @@
     - name: Join
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: join_server.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: join_server.yml
 
 - name: Move new servers to their permanent units, one at a time
   hosts: "{{ query('slipway.k8s.plan', 'handovers') or '!all' }}"
@@ -132,7 +144,9 @@
     - name: Hand over
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: join_server.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: join_server.yml
 
 - name: Join workers
   hosts: "{{ query('slipway.k8s.plan', 'worker_joins') or '!all' }}"
@@ -175,7 +189,9 @@
     - name: Retire
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_host.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: Finish
   hosts: "{{ query('slipway.k8s.plan', 'finish') or '!all' }}"
@@ -184,7 +200,9 @@
     - name: Finish
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: finish.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: finish.yml
 
 - name: Run the user's tasks after the install
   hosts: "{{ query('slipway.k8s.plan', 'post_install') or '!all' }}"
