@@ -1,6 +1,7 @@
 """`k3s agent`, and the part of a kubelet that keeps a Node object."""
 
 import json
+import os
 import secrets
 import select
 import socket
@@ -152,4 +153,4 @@ def run(settings):
         status, servers = request(f"{url}/v1-k3s/apiservers", tls(ca), login=login)
         balancer.learn(json.loads(servers) if status == 200 else [])
         kubelet.report()
-        pause(3)
+        pause(int(os.environ.get("STAND_IN_POLL_SECONDS", 3)))

@@ -1,28 +1,15 @@
 """The command line."""
 
-import os
 import signal
 import sys
-from pathlib import Path
 
 from . import agent, process, rotation, server
-from .settings import ADMIN_KUBECONFIG, Settings
-
-
-def _kubectl(arguments):
-    os.environ.setdefault("KUBECONFIG", str(ADMIN_KUBECONFIG))
-    os.execv(process.PROGRAMS / "kubectl", ["kubectl", *arguments])
+from .settings import Settings
 
 
 def main(version):
     command, *arguments = sys.argv[1:] or ["--help"]
-    if Path(sys.argv[0]).name == "kubectl":
-        _kubectl(sys.argv[1:])
-    elif command == "kubectl":
-        _kubectl(arguments)
-    elif command in ("--version", "-v"):
-        print(f"k3s version {version} (stand-in)\ngo version none")
-    elif command == "certificate":
+    if command == "certificate":
         try:
             rotation.run(arguments)
         except process.Fatal as error:

@@ -10,10 +10,10 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 from urllib.parse import urlsplit
 
-PROGRAMS = Path("/opt/lab/bin")
+from .paths import PROGRAMS
+
 _children = []
 
 

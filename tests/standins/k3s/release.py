@@ -33,7 +33,7 @@ def build(target, version=VERSION):
         unwanted = shutil.ignore_patterns("__pycache__", "*.so", "release.py")
         shutil.copytree(Path(__file__).parent, Path(scratch, "k3s"), ignore=unwanted)
         shutil.copytree(Path(yaml.__file__).parent, Path(scratch, "yaml"), ignore=unwanted)
-        Path(scratch, "__main__.py").write_text(f"from k3s.main import main\nmain({version!r})\n")
+        Path(scratch, "__main__.py").write_text(f"from k3s.start import start\nstart({version!r})\n")
         zipapp.create_archive(scratch, target, interpreter="/usr/bin/python3")
     return target
 

@@ -7,9 +7,10 @@ import secrets
 from . import pki
 from .agent import Kubelet, node_password
 from .datastore import Datastore
+from .paths import ADMIN_KUBECONFIG
 from .process import Fatal, in_background, listen, log, notify_ready, pause, request, spawn, tls, until, write
 from .rotation import REGENERATE
-from .settings import ADMIN_KUBECONFIG, parse_token, trust
+from .settings import parse_token, trust
 from .supervisor import API_PORT, SECRETS, Supervisor
 
 _ETCD_NAME = "etcd.k3s.cattle.io/node-name"

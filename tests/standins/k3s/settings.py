@@ -13,7 +13,6 @@ from .flags import FLAGS
 from .process import Fatal, bracketed, log, request, tls, until
 
 CONFIG = Path("/etc/rancher/k3s/config.yaml")
-ADMIN_KUBECONFIG = Path("/etc/rancher/k3s/k3s.yaml")
 _DEFAULTS = {
     "data-dir": "/var/lib/rancher/k3s",
     "https-listen-port": 6443,
