@@ -8,7 +8,7 @@ LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
 INSTALLED := $(VENV)/.installed
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible unit integration scenarios scenario
+.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible unit integration scenarios scenario bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -39,7 +39,7 @@ lint-python: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy --package tests.lab
+	$(BIN)/mypy --package tests.lab --package tests.bench
 
 lint-ansible: $(INSTALLED)
 	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
@@ -60,6 +60,9 @@ scenarios: $(INSTALLED) ## Run the scenarios that have containers
 
 scenario: $(INSTALLED) ## Run one Molecule scenario: NAME=kubeadm [ACTION=converge|verify|destroy]
 	$(LAB) scenario "$(NAME)" $(ACTION)
+
+bench: $(INSTALLED) ## Measure runs on 6, 30 and 100 hosts: [OPTIONS='--sizes 6 --playbook PATH']
+	$(AS_ROOT) $(BIN)/python -m tests.bench $(OPTIONS)
 
 $(INSTALLED): requirements.txt requirements-dev.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt

@@ -47,12 +47,14 @@ def run_playbook(
     inventory: Path | None = None,
     check: bool = True,
     kill_when: Callable[[str], object] | None = None,
+    watch: Callable[[int], None] = lambda pid: None,
     timeout: float = 900,
 ) -> Run:
     """Run a playbook, given by its path in the project, and print its output as it comes.
 
     `variables` are extra variables. With `check`, a failed run raises. `kill_when` is asked, with the output so far,
-    until it says yes; then Ansible and all its workers are killed, as if the controller had lost power.
+    until it says yes; then Ansible and all its workers are killed, as if the controller had lost power. `watch` is
+    called as often, with the process's id.
     """
     command = ["ansible-playbook", f"--inventory={inventory or lab.inventory}", str(playbook), *arguments]
     if variables:
@@ -73,6 +75,7 @@ def run_playbook(
             running = True
             while running and not killed:
                 time.sleep(0.1)
+                watch(process.pid)
                 running = process.poll() is None
                 print(news := source.read(), end="", flush=True)
                 output += news
