@@ -22,6 +22,8 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     kube_drain:
       action_plugin: slipway.k8s.waiting
+    kube_finish:
+      action_plugin: slipway.k8s.waiting
     kube_health:
       action_plugin: slipway.k8s.waiting
     kube_node_marks:

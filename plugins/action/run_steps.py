@@ -11,6 +11,7 @@ from ..plugin_utils import _holding, _run
 from ..plugin_utils._action import Result, reaching_host, say
 from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
 from ..plugin_utils._downloads import Artifact
+from ..plugin_utils._fusing import fused
 from ..plugin_utils._plan import LEAD_WAVES
 from ..plugin_utils._waiting import WaitingAction
 
@@ -28,8 +29,8 @@ class ActionModule(WaitingAction):
                     self._add(total, self._stage(artifacts, task_vars))
                 if steps:
                     _holding.require(wave)
-                for step in steps:
-                    lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
+                lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
+                for step in steps if self._task.check_mode and lacks_api else fused(steps):
                     imagined = self._task.check_mode and (lacks_api or step.after_joins or step.module == REBOOT)
                     self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
             _run.put(f"done {wave}", True, host)

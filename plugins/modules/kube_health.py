@@ -51,7 +51,7 @@ nodes:
 from ..module_utils._entry import Params, run_module
 from ..module_utils._host.job import Job
 from ..module_utils._kube.kubectl import ARGUMENT_SPEC, Kubectl
-from ..module_utils._kube.upkeep import await_nodes
+from ..module_utils._kube.upkeep import HEALTH_SPEC, await_nodes
 
 
 def wait(params: Params, job: Job) -> None:
@@ -60,13 +60,7 @@ def wait(params: Params, job: Job) -> None:
 
 
 def main() -> None:
-    spec = {
-        **ARGUMENT_SPEC,
-        "nodes": {"type": "list", "elements": "str", "required": True},
-        "ready": {"type": "bool", "default": True},
-        "endpoint": {"default": ""},
-    }
-    run_module(wait, spec, timeout=300)
+    run_module(wait, {**ARGUMENT_SPEC, **HEALTH_SPEC}, timeout=300)
 
 
 if __name__ == "__main__":

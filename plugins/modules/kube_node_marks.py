@@ -55,7 +55,7 @@ changes:
 from ..module_utils._entry import Params, run_module
 from ..module_utils._host.job import Job
 from ..module_utils._kube.kubectl import ARGUMENT_SPEC, Kubectl
-from ..module_utils._kube.upkeep import mark
+from ..module_utils._kube.upkeep import MARKS_SPEC, mark
 
 
 def set_marks(params: Params, job: Job) -> None:
@@ -63,13 +63,7 @@ def set_marks(params: Params, job: Job) -> None:
 
 
 def main() -> None:
-    node = {
-        "name": {"required": True},
-        "labels": {"type": "dict", "default": {}},
-        "taints": {"type": "list", "elements": "str", "default": []},
-    }
-    spec = {**ARGUMENT_SPEC, "nodes": {"type": "list", "elements": "dict", "required": True, "options": node}}
-    run_module(set_marks, spec, timeout=300)
+    run_module(set_marks, {**ARGUMENT_SPEC, "nodes": {**MARKS_SPEC, "required": True}}, timeout=300)
 
 
 if __name__ == "__main__":

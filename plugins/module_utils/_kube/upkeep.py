@@ -12,6 +12,20 @@ from .api import Api, Object, Ref, persist
 from .marks import marks_of, node_patch
 from .nodes import CORDON_ANNOTATION, node_ref, shortfall
 
+MARKS_SPEC = {
+    "type": "list",
+    "elements": "dict",
+    "options": {
+        "name": {"required": True},
+        "labels": {"type": "dict", "default": {}},
+        "taints": {"type": "list", "elements": "str", "default": []},
+    },
+}
+HEALTH_SPEC = {
+    "nodes": {"type": "list", "elements": "str", "required": True},
+    "ready": {"type": "bool", "default": True},
+    "endpoint": {"default": ""},
+}
 _FEW = 3
 _SHORTFALLS_SHOWN = 5
 

@@ -1,0 +1,27 @@
+"""Which of the lead's steps become one execution."""
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Step
+from ansible_collections.slipway.k8s.plugins.plugin_utils._fusing import fused
+
+ACCESS = {"kubeconfig": "/admin.conf", "timeout": 9}
+MARKS = Step("kube_node_marks", {**ACCESS, "nodes": ["marks"]}, ["mark"])
+OBJECTS = Step("kube_objects", {**ACCESS, "objects": ["objects"]}, ["apply"])
+DELETION = Step("kube_objects", {**OBJECTS.args, "state": "absent"}, ["delete"])
+CHART = Step("helm_release", ACCESS, ["install"])
+HEALTH = Step("kube_health", {**ACCESS, "nodes": ["awaited"]}, ["wait"])
+
+
+def test_marks_objects_and_the_wait_become_one():
+    (step,) = fused([MARKS, OBJECTS, HEALTH])
+    assert step.module == "kube_finish"
+    assert step.args == {**ACCESS, "marks": ["marks"], "objects": ["objects"], "nodes": ["awaited"]}
+
+
+def test_no_step_passes_another():
+    assert fused([MARKS, CHART, OBJECTS, HEALTH]) == [MARKS, CHART, *fused([OBJECTS, HEALTH])]
+
+
+@pytest.mark.parametrize("steps", [[], [HEALTH], [MARKS, OBJECTS], [OBJECTS, CHART, HEALTH], [MARKS, DELETION, HEALTH]])
+def test_others_stay_apart(steps):
+    assert fused(steps) == steps
