@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _report, _run, _snapshots
+from ..plugin_utils import _awx, _report, _run, _snapshots, _workers_only
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
@@ -33,6 +33,8 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)
+            if cluster.has_only_workers:
+                _workers_only.check_purpose(purpose, problems)
             PURPOSES[purpose].check(cluster, problems)
         elif PURPOSES[purpose].not_for_openshift and not problems.errors:
             problems.error(f"The inventory has only OpenShift clusters. {PURPOSES[purpose].not_for_openshift}")
@@ -56,7 +58,7 @@ class ActionModule(ControllerAction):
             if purpose == "validate":
                 lines = [f"{_report.headline(cluster)}: the inventory is valid.", *_report.unchecked(cluster, problems)]
                 say("\n  Unchecked: ".join(lines))
-        return {}
+        return _awx.artifacts(**_report.outline(cluster, problems), check_mode=self._task.check_mode)
 
     def _openshift_hosts(self, task_vars: dict[str, Any], purpose: str) -> list[str]:
         """Each is a cluster of its own, which takes no part in the other phases."""
@@ -79,6 +81,15 @@ class ActionModule(ControllerAction):
                 f"The inventory has {len(groups.nodes)} nodes. Kubernetes allows {MAX_NODES}; split the cluster."
             )
             return None
+        # A slice keeps every group, so one that got none of the servers still shows that there are some.
+        needs_all = groups.servers or Groups(task_vars["groups"]).declares_servers or alone == "etcd"
+        if needs_all and _awx.is_slice(task_vars):
+            problems.error(
+                "This job is a slice, and sees only some of the hosts. Only an inventory of workers alone, with no "
+                "group of servers, may be sliced: set Job Slicing to 1. If it is no slice, but in a workflow that has "
+                "its template's name, rename the workflow."
+            )
+            return None
         roles: tuple[str, ...]
         if alone:
             layout, roles, hosts = None, (str(alone),), list(map(str, task_vars["ansible_play_batch"]))
@@ -87,7 +98,7 @@ class ActionModule(ControllerAction):
             served = dict.fromkeys(own_groups, hosts)
         else:
             option = {"slipway_distribution": options_of("preflight")["slipway_distribution"]}
-            chosen = (variables.read(host, option, problems).values for host in groups.servers)
+            chosen = (variables.read(host, option, problems).values for host in groups.servers or groups.nodes)
             distribution = next((values["slipway_distribution"] for values in chosen if values), None)
             layout = groups.roles(str(self._task.args.get("distribution") or distribution or "") or None, problems)
             if layout is None:
@@ -124,6 +135,8 @@ def _prepare_observation(cluster: Cluster, purpose: Purpose) -> None:
         subjects.update(purpose.questions(cluster, host))
         if host.is_server and cluster.endpoint:
             subjects["endpoint_answers"] = {"url": cluster.api_url}
+        if cluster.has_only_workers:
+            subjects["endpoint"] = {"url": cluster.api_url}
         # Only if a template may want it: where DNS is broken, the lookup takes many seconds.
         if renders_facts:
             subjects["fqdn"] = {}

@@ -5,7 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._host.net import api_answers, url_host
-from ..plugin_utils import _hold, _holding, _kubeconfig, _lifeline, _manifests, _report, _run, _status
+from ..plugin_utils import (
+    _awx,
+    _hold,
+    _holding,
+    _home,
+    _kubeconfig,
+    _lifeline,
+    _manifests,
+    _report,
+    _run,
+    _status,
+    _workers_only,
+)
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
@@ -16,6 +28,7 @@ from ..plugin_utils._dialects.reading import read_deferred
 from ..plugin_utils._hooks import AROUND_INSTALL
 from ..plugin_utils._plan import WAVES, Plan
 from ..plugin_utils._problems import Problems
+from ..plugin_utils._proxy import proxy_environment
 from ..plugin_utils._purposes import PURPOSES, Purpose
 from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
@@ -36,9 +49,10 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems)
         take_observations(cluster, observations)
         purpose, only_looks = PURPOSES[_run.get("purpose")], _run.get("purpose") == "status"
-        if purpose.loads_manifests:
+        _home.settle(cluster, problems)
+        if purpose.loads_manifests and not cluster.has_only_workers:
             _load_manifests(cluster, variables, facts, problems, store=not (self._task.check_mode or only_looks))
-        if cluster.distribution and purpose.loads_charts:
+        if cluster.servers and purpose.loads_charts:
             cluster.charts = loading.load(cluster, problems, store=not self._task.check_mode)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, purpose)
@@ -60,9 +74,14 @@ class ActionModule(ControllerAction):
         _lay_out(cluster, plan)
         if terms:
             _holding.begin(terms, task_vars)
-        if cluster.lead:
+        if cluster.distribution:
             _lay_out_summary(cluster, purpose, check_mode=self._task.check_mode)
-        return {}
+        working = (host for host in cluster.machines.values() if host.intent and host.name not in plan.left_out)
+        return _awx.artifacts(
+            **_report.outline(cluster, problems),
+            plan={host.name: reasons for host in working if (reasons := _status.pending(host, plan))},
+            failed={name: reason.splitlines()[0] for name, reason in plan.left_out.items()},
+        )
 
 
 def _render_deferred(inventory: Inventory, variables: Variables, facts: dict[str, Any], problems: Problems) -> None:
@@ -105,8 +124,11 @@ def _lay_out_status(cluster: Cluster, plan: Plan, problems: Problems) -> None:
 def _lay_out_summary(cluster: Cluster, purpose: Purpose, *, check_mode: bool) -> None:
     """One for a run in which hosts will have failed, and one for the other."""
     unchanged = f"{_report.headline(cluster)}: nothing was changed. Run without --check to carry out the plan."
-    words = {failures: purpose.summary(cluster, failures=failures) for failures in (False, True)}
+    summary = _workers_only.summary if cluster.has_only_workers else purpose.summary
+    words = {failures: summary(cluster, failures=failures) for failures in (False, True)}
     _run.put("plan", dict.fromkeys(words, unchanged) if check_mode else words, "summary")
+    if cluster.has_only_workers:
+        _run.put("hosts", _run.get("hosts", "all"), "speaker")
 
 
 def _lay_out(cluster: Cluster, plan: Plan) -> None:
@@ -115,8 +137,11 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
     for wave, by_host in plan.steps.items():
         for name, steps in by_host.items():
             _run.put(f"steps {wave}", steps, name)
+    machines = cluster.machines
     for name, artifacts in plan.artifacts.items():
         _run.put("artifacts", artifacts, name)
+        if artifacts and machines[name].vars["slipway_download_on_host"]:
+            _run.put("downloads through", proxy_environment(cluster, machines[name]), name)
     for name, reason in plan.left_out.items():
         _run.put("failed", reason, name)
     _run.put("cache", cluster.cache)

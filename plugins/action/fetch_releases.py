@@ -1,4 +1,7 @@
-"""Downloads and verifies, once and on the controller, every release that some host lacks."""
+"""Downloads and verifies, once and on the controller, every release that some host lacks.
+
+For a host that downloads for itself it gets only the checksum, which thus comes by another way than the file.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +18,14 @@ class ActionModule(ControllerAction):
 
     def perform(self, task_vars: dict[str, Any]) -> Result:
         cache: Cache = _run.get("cache")
-        wanted = {each.release: each for artifacts in _run.everything("artifacts").values() for each in artifacts}
+        lacking, direct = _run.everything("artifacts"), _run.everything("downloads through")
+        wanted = {each.release: each for host in lacking if host not in direct for each in lacking[host]}
+        theirs = {each.release: each for host in direct for each in lacking[host]}
         missing = sorted(release for release, artifact in wanted.items() if not cache.path_of(artifact).is_file())
         if missing and not cache.offline:
             say(f"{'Would download' if self._task.check_mode else 'Downloading'} {', '.join(missing)}")
         if not self._task.check_mode:
             with ThreadPoolExecutor(4) as pool:
                 _run.put("fetched", dict(zip(wanted, pool.map(cache.fetch, wanted.values()))))
+                _run.put("checksums", dict(zip(theirs, pool.map(cache.checksum, theirs.values()))))
         return {"changed": bool(missing)}

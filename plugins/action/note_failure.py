@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _run
+from ..plugin_utils import _awx, _run
 from ..plugin_utils._action import ControllerAction, Result
 
 
@@ -18,4 +18,4 @@ class ActionModule(ControllerAction):
         _run.put("plan", True, "no_more_restarts")
         if _run.get("server", host) or host in _run.get("plan", "etcd", {}):
             _run.put("plan", True, "halted")
-        return {}
+        return _awx.artifacts(failed={host: reason.splitlines()[0]})

@@ -12,6 +12,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._openshift import aws, names
 from ..module_utils._openshift.settings import Cluster
+from ..plugin_utils import _awx
 from ..plugin_utils._action import Result, say
 from ..plugin_utils._openshift import checks, inventory
 from ..plugin_utils._openshift.programs import Programs
@@ -58,6 +59,9 @@ class ActionModule(WaitingAction):
         # After the checks, which are quick, and before the network, which costs money.
         if step == "preflight" and not result.get("failed"):
             self._download(programs, host)
+        if args.get("stage") == "install":
+            addresses = {"version": cluster.version, "api_url": cluster.api_url, "console_url": cluster.console_url}
+            result.update(_awx.artifacts(openshift={cluster.name: addresses}))
         return result
 
     def _download(self, programs: Programs, host: str) -> None:

@@ -93,6 +93,8 @@ class ActionModule(WaitingAction):
     def _stage(self, artifacts: list[Artifact], task_vars: dict[str, Any]) -> Result:
         if self._task.check_mode:
             return {"changes": [f"stage {artifact.release}" for artifact in artifacts]}
+        if (proxy := _run.get("downloads through", task_vars["inventory_hostname"])) is not None:
+            return self._execute(_downloading(artifacts, proxy), task_vars)
         fetched = _run.get("fetched")
         directory = self._connection._shell.tmpdir or self._make_tmp_path()
         releases = []
@@ -104,6 +106,15 @@ class ActionModule(WaitingAction):
             )
         result: Result = self._execute_module("slipway.k8s.stage_releases", {"releases": releases}, task_vars=task_vars)
         return result
+
+
+def _downloading(artifacts: list[Artifact], proxy: dict[str, str]) -> Step:
+    checksums = _run.get("checksums")
+    releases = [
+        {"release": each.release, "url": each.url, "sha256": checksums[each.release], "member": each.member}
+        for each in artifacts
+    ]
+    return Step("stage_releases", {"releases": releases, "environment": proxy}, ["download"])
 
 
 def _resolved(value: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _run, _status
+from ..plugin_utils import _awx, _run, _status
 from ..plugin_utils._action import ControllerAction, Result, say
 
 
@@ -14,4 +14,4 @@ class ActionModule(ControllerAction):
     def perform(self, task_vars: dict[str, Any]) -> Result:
         status: Result = _run.get("status")
         say(_status.table(status))
-        return status
+        return {**status, **_awx.artifacts(status=status)}

@@ -17,7 +17,7 @@ class ActionModule(ControllerAction):
         host = task_vars["inventory_hostname"]
         if reason := _run.get("failed", host):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
-        if host in _run.hosts("finish") and (summary := _run.get("plan", "summary")[bool(_run.hosts("failed"))]):
+        if host in _run.speaker() and (summary := _run.get("plan", "summary")[bool(_run.hosts("failed"))]):
             say(summary)
             settled = {*_run.everything("done workers"), *_run.hosts("failed")}
             if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:

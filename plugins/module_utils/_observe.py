@@ -16,6 +16,7 @@ from ._host.job import Job
 SUBJECTS = {
     "containerd": ("._containerd.observe", "observe"),
     "crio": ("._crio.observe", "observe"),
+    "endpoint": ("._host.net", "describe_api"),
     "endpoint_answers": ("._host.net", "api_answers"),
     "etcd": ("._etcd.observe", "observe"),
     "k3s": ("._k3s.observe", "observe"),

@@ -13,7 +13,7 @@ extends_documentation_fragment:
   - slipway.k8s._attributes
 options:
   releases:
-    description: Files that are already on the host.
+    description: Files that are already on the host, or that it is to download.
     type: list
     elements: dict
     required: true
@@ -23,9 +23,11 @@ options:
         type: str
         required: true
       source:
-        description: The file.
+        description: The file. Give this or O(releases[].url).
         type: path
-        required: true
+      url:
+        description: Where the host downloads the file.
+        type: str
       sha256:
         description: The checksum that it must have.
         type: str
@@ -33,6 +35,10 @@ options:
       member:
         description: The program's name, if the file is one program. Without it, the file is a tar archive.
         type: str
+  environment:
+    description: Proxy variables for the downloads.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""
@@ -53,24 +59,35 @@ changes:
   elements: str
 """
 
+import os
+
 from ..module_utils._entry import Params, run_module
+from ..module_utils._host.download import download_and_stage
 from ..module_utils._host.job import Job
 from ..module_utils._host.staging import stage
 
 
 def stage_all(params: Params, job: Job) -> None:
-    for release in params["releases"]:
-        stage(job, **release)
+    os.environ.update({name: str(value) for name, value in params["environment"].items()})
+    for each in params["releases"]:
+        release = {name: each[name] for name in ("release", "sha256", "member")}
+        if each["url"]:
+            download_and_stage(job, url=each["url"], **release)
+        else:
+            stage(job, source=each["source"], **release)
 
 
 def main() -> None:
     release = {
         "release": {"required": True},
-        "source": {"type": "path", "required": True},
+        "source": {"type": "path"},
+        "url": {},
         "sha256": {"required": True},
         "member": {},
     }
-    run_module(stage_all, {"releases": {"type": "list", "elements": "dict", "required": True, "options": release}})
+    either = {"required_one_of": [("source", "url")], "mutually_exclusive": [("source", "url")]}
+    releases = {"type": "list", "elements": "dict", "required": True, "options": release, **either}
+    run_module(stage_all, {"releases": releases, "environment": {"type": "dict", "default": {}}})
 
 
 if __name__ == "__main__":

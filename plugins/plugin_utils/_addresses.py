@@ -139,7 +139,7 @@ def choose_endpoint(cluster: Cluster, problems: Problems) -> None:
             problems.error(f"slipway_api_endpoint {given!r} is not a name or an address, with an optional port.")
     elif vip := created_address(cluster):
         cluster.endpoint = vip, cluster.api_port
-    elif "slipway_api_endpoint" not in cluster.servers[0].deferred:
+    elif cluster.servers and "slipway_api_endpoint" not in cluster.servers[0].deferred:
         server = cluster.lead or cluster.servers[0]
         own = {host.node_ip for host in cluster.servers if host.member.cluster}
         # While a server is unobserved, its address may well be the one in use.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _addresses, _hooks, _snapshots
+from . import _addresses, _hooks, _snapshots, _workers_only
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
 from ._marks import check_marks
@@ -111,6 +111,8 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
     if cluster.distribution:
         _addresses.choose_endpoint(cluster, problems)
         _addresses.check_addresses(cluster, problems)
+    if cluster.has_only_workers:
+        _workers_only.check(cluster, problems)
     _check_settings(cluster.vars, problems)
     _hooks.check(cluster, problems)
     _snapshots.check(cluster, problems)
@@ -142,6 +144,8 @@ def _check_host_settings(host: Host, problems: Problems) -> None:
     for name in ("http_proxy", "https_proxy"):
         if re.search(r"\s", host.vars[name] or ""):
             problems.error(f"{name} holds a space or a line break. Write it as http://proxy:3128.", host.name)
+    if host.vars["slipway_download_on_host"] and host.vars["slipway_offline"]:
+        problems.error("slipway_download_on_host makes requests, which slipway_offline forbids. Unset one.", host.name)
     for release, digest in host.vars["slipway_checksums"].items():
         if not re.fullmatch(r"[0-9a-fA-F]{64}", str(digest).strip()):
             problems.error(f"slipway_checksums[{release}] must be the 64 hex digits of a SHA-256.", host.name)

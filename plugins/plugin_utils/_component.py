@@ -13,6 +13,7 @@ from ..module_utils._host.wanted import Service, differences
 from ..module_utils._kube.api import Object
 from ..module_utils._snapshot.archive import About
 from ._downloads import Artifact
+from ._images import Controller
 from ._problems import Problems
 from ._spec import Cluster, EtcdMember, Host, Membership, Restore
 
@@ -214,6 +215,14 @@ class Component:
         """Makers' YAML that the steps need. Decide finds the objects of each in `cluster.fetched`, by its release."""
         return []
 
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        """For download.yml: all that an empty host could be sent. Nothing was observed but its `architecture`."""
+        return []
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        """For download.yml: the images of its own that nodes pull. Those in `objects` are found anyway."""
+        return []
+
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         return []
 
@@ -281,6 +290,14 @@ class Distribution(Component, abc.ABC):
     @abc.abstractmethod
     def expulsion(self, cluster: Cluster, host: Host, member: EtcdMember | None) -> list[Step]:
         """On the lead: all that the cluster still has of a host that leaves goes, this member of etcd too."""
+
+    @abc.abstractmethod
+    def lacks_to_join(self, cluster: Cluster) -> list[str]:
+        """The credentials that an inventory of workers alone must give, and does not."""
+
+    def labels_through_api(self, cluster: Cluster, host: Host) -> bool:
+        """Whether it has labels that it cannot give itself as it joins."""
+        return bool(host.vars["slipway_node_labels"])
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
         """Beside the user's. None takes away a label that the distribution sets by itself."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from . import _addresses, _expiry, _fitness, _hooks, _placing, _roster
+from . import _addresses, _expiry, _fitness, _hooks, _placing, _roster, _workers_only
 from ._check import check_cluster
 from ._components import distribution_of, taking_part, working_on
 from ._plan import Plan
@@ -30,6 +30,8 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     # Only so that the endpoint in use is read from a member. The roster chooses the true lead.
     cluster.lead = next((host for host in cluster.servers if host.member.joined), None)
     purpose.narrow(cluster, problems)
+    if cluster.has_only_workers:
+        _workers_only.choose_version(cluster, problems)
     check_cluster(cluster, problems)
     _fitness.check_machines(cluster, problems)
     if problems.errors and not purpose.converges:
@@ -38,7 +40,7 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     present = [host for host in cluster.machines.values() if host.in_limit and host.seen]
     needs = {host.name: [part.needs(cluster, host) for part in working_on(cluster, host)] for host in present}
     _fitness.check_fitness(cluster, needs, problems)
-    if cluster.lead or not cluster.distribution:
+    if cluster.lead or not cluster.servers:
         for part in taking_part(cluster):
             part.arrange(cluster, problems)
         for part in taking_part(cluster):
@@ -54,6 +56,8 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     for host in sorted(present, key=lambda host: host.member.serving):
         if host.intent:
             _placing.place(plan, cluster, host, purpose.steps(cluster, host))
+    if cluster.has_only_workers:
+        _workers_only.spare_from_draining(plan)
     plan.hooks = _hooks.schedule(cluster, plan.steps) if cluster.distribution else {}
     plan.batch = _batch_size(cluster)
     if cluster.lead:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import http.client
 import re
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from ansible.module_utils.urls import open_url
-
+from ..module_utils._host.download import copy_url
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._host.redact import redact_text
 from ..module_utils._host.staging import sha256_of
@@ -29,6 +26,8 @@ class Artifact:
     sha256: str = ""
     # The name under which a single file is staged. None for a tar archive, which is unpacked.
     member: str | None = None
+    # If it is only a spare, which download.yml can do without: what it is for.
+    spare_for: str = ""
 
     @property
     def filename(self) -> str:
@@ -56,14 +55,15 @@ class Cache:
     def fetch(self, artifact: Artifact, *, refresh: bool = False) -> tuple[Path, str]:
         """The verified file and its SHA-256. A cached one costs no request."""
         path = self.path_of(artifact)
-        expected = artifact.sha256.lower() or self._published(artifact)
+        expected = self.checksum(artifact)
         if not refresh and path.is_file() and (found := sha256_of(path)) == (expected or found):
             return path, found
         return path, self._download(artifact.url, path, expected)
 
-    def _published(self, artifact: Artifact) -> str:
-        if not artifact.checksum_url:
-            return ""
+    def checksum(self, artifact: Artifact) -> str:
+        """The SHA-256 that it must have: the pinned one, or else its makers'."""
+        if artifact.sha256 or not artifact.checksum_url:
+            return artifact.sha256.lower()
         path = self.path_of(artifact).with_name(f"{artifact.filename}.sha256")
         if not path.is_file():
             self._download(artifact.checksum_url, path, "")
@@ -81,28 +81,18 @@ class Cache:
         if self.offline:
             raise SlipwayError(
                 f"slipway_offline is set, and {path} is missing or does not match its checksum.",
-                remedy=f"Put {shown} there.",
+                remedy=f"Run playbooks/download.yml where there is a network, or put {shown} there.",
             )
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
             draft = Path(scratch, path.name)
-            copy_url(url, draft)
+            copy_url(url, draft, "the controller")
             found = sha256_of(draft)
             if expected and found != expected:
                 raise SlipwayError(
                     f"{shown} has SHA-256 {found}, but should have {expected}. It was not kept.",
                     remedy="Check the download address and any pinned checksum.",
                 )
-            draft.replace(path)
+            if not (path.is_file() and sha256_of(path) == found):
+                draft.replace(path)
         return found
-
-
-def copy_url(url: str, path: Path) -> None:
-    try:
-        with open_url(url, timeout=60) as response, path.open("wb") as stream:
-            shutil.copyfileobj(response, stream)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise SlipwayError(
-            redact_text(f"Cannot download {url} to the controller: {error}."),
-            remedy="Check the version and the download address, and the controller's own https_proxy.",
-        ) from error

@@ -48,12 +48,24 @@ class Groups:
     def servers(self) -> list[str]:
         return self.members(*(name for names in _SERVER_GROUPS.values() for name in names))
 
+    @property
+    def declares_servers(self) -> bool:
+        """Even if their group is empty."""
+        return any(name in self._hosts for names in _SERVER_GROUPS.values() for name in names)
+
     def roles(self, distribution: str | None, problems: Problems) -> Roles | None:
         """`distribution` is the user's choice, if any. None if the groups describe no cluster of nodes."""
         kinds = [kind for kind, names in _SERVER_GROUPS.items() if self.members(*names)]
+        if not (kinds or self.members("openshift") or self._misspelt(set())):
+            kinds = [kind for kind, names in _AGENT_GROUPS.items() if self.members(*names)]
         kind = distribution if distribution in kinds else kinds[0] if len(kinds) == 1 else None
         if kind is None:
-            if kinds:
+            if kinds and not self.servers:
+                problems.error(
+                    "The inventory has workers in the groups of both k3s (agent) and kubeadm (kube_node). "
+                    "Keep one, or choose with slipway_distribution."
+                )
+            elif kinds:
                 problems.error(
                     "The inventory has servers in the groups of both k3s (server) and kubeadm (kube_control_plane). "
                     "Keep one, or choose with slipway_distribution."

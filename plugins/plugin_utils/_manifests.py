@@ -155,7 +155,10 @@ def fetch_releases(cluster: Cluster, artifacts: Iterable[Artifact], problems: Pr
             problems.error(f"{artifact.release}: {error}")
 
 
-def load(cluster: Cluster, variables: Variables, problems: Problems, *, store: bool) -> list[Manifest]:
+def load(
+    cluster: Cluster, variables: Variables, problems: Problems, *, store: bool, before_facts: bool = False
+) -> list[Manifest]:
+    """`before_facts`, a template that cannot be rendered is left out with a warning."""
     manifests = []
     for source in sources(cluster, problems):
         try:
@@ -166,5 +169,8 @@ def load(cluster: Cluster, variables: Variables, problems: Problems, *, store: b
                 text = variables.template(path, cluster.servers[0].name) if source.template else variables.file(path)
             manifests.append(Manifest(parse_objects(text), source.cni, source.state == "present"))
         except (SlipwayError, AnsibleError) as error:
-            problems.error(f"slipway_manifests, {source.src}: {error}")
+            if before_facts and source.template:
+                problems.warn(f"The list lacks the images of {source.src}, which may need facts. {error}")
+            else:
+                problems.error(f"slipway_manifests, {source.src}: {error}")
     return manifests

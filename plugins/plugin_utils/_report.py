@@ -60,6 +60,15 @@ def headline(cluster: Cluster) -> str:
     return f"{cluster.name} ({cluster.distribution} {cluster.version}, {hosts})"
 
 
+def outline(cluster: Cluster | None, problems: Problems) -> dict[str, Any]:
+    """For a job's artifacts, which many may read: no host's settings."""
+    warnings = {"warnings": problems.warnings.lines()}
+    if not (cluster and cluster.distribution):
+        return warnings
+    names = {"cluster": cluster.name, "distribution": cluster.distribution, "version": str(cluster.version)}
+    return {**names, "api_url": cluster.api_url or None, **warnings}
+
+
 def describe_plan(cluster: Cluster, plan: Plan) -> str:
     lines, machines = Messages(), cluster.machines
     for wave in (wave for wave in (*WAVES[1:], "stage") if wave not in LEAD_WAVES):

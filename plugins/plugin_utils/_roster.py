@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from . import _workers_only
 from ._problems import Problems, listed
 from ._quorum import may_join
 from ._spec import Cluster, EtcdView, Host
@@ -18,6 +19,8 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     left_out = {host.name: host.unknown for host in cluster.hosts.values() if host.unknown and host.in_limit}
     if not _is_one_cluster(cluster, problems):
         return left_out
+    if cluster.has_only_workers:
+        return _workers_only.assign_intents(cluster, problems)
     members = [host for host in cluster.servers if host.member.joined]
     if members:
         # Sorting is stable, so the choice is the same on every run while nothing changes.

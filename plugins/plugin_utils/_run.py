@@ -26,6 +26,11 @@ def begin() -> None:
     shutil.rmtree(_path("").parent, ignore_errors=True)
 
 
+def scratch(name: str) -> Path:
+    """A place for files, which is not made yet."""
+    return _path("scratch").with_name(name)
+
+
 def put(topic: str, value: Any, key: str = "") -> None:
     path = _path(topic, key)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +53,7 @@ def hosts(group: str) -> list[str]:
     if group == "failed":
         return list(everything("failed"))
     if group == "summary":
-        return list(dict.fromkeys([*hosts("finish"), *everything("failed")]))
+        return list(dict.fromkeys([*speaker(), *everything("failed")]))
     if group == "other_workers":
         # They matter only where a cluster might be founded: none of them may belong to an earlier one.
         if any(member is None or member.joined for member in everything("membership").values()):
@@ -60,6 +65,11 @@ def hosts(group: str) -> list[str]:
     # The lead's steps are only delegated from their host, so they run even if that host has failed.
     failed = () if group in ("network", "admit", "finish") else everything("failed")
     return [host for host in get("hosts", group, []) if host not in failed]
+
+
+def speaker() -> list[str]:
+    """The host in whose name the run is summed up: that of Finish or, where there is none, a worker."""
+    return hosts("finish") or hosts("speaker")[:1]
 
 
 def witnesses(host: str, wave: str) -> list[str]:

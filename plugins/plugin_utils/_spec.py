@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Union
@@ -129,6 +129,10 @@ class Host:
     def architecture(self) -> str:
         """As Go names it: amd64, arm64 or arm."""
         return str(self.seen.get("architecture", ""))
+
+    def imagined(self, architecture: str) -> Host:
+        """An empty machine with this host's variables, of which nothing else is known."""
+        return replace(self, seen={"architecture": architecture})
 
     def survey(self, service: str) -> Survey:
         return Survey(**self.seen.get("services", {}).get(service, {}))
@@ -287,6 +291,11 @@ class Cluster:
     @property
     def servers(self) -> list[Host]:
         return [host for host in self.hosts.values() if host.is_server]
+
+    @property
+    def has_only_workers(self) -> bool:
+        """The inventory lists none of the servers, and so there is never a lead."""
+        return bool(self.distribution) and not any(host.is_server for host in self.hosts.values())
 
     @property
     def api_url(self) -> str:

@@ -35,7 +35,7 @@ def _node_name(cluster: Cluster, host: Host) -> str:
     return next(names, host.name.lower() if host.name.lower() in cluster.nodes else "")
 
 
-def _pending(host: Host, plan: Plan) -> list[str]:
+def pending(host: Host, plan: Plan) -> list[str]:
     if host.intent != "keep":
         return ["found the cluster" if host.intent == "found" else "join"]
     waves = (wave for wave in WAVES if wave not in LEAD_WAVES)
@@ -57,7 +57,7 @@ def _row(cluster: Cluster, host: Host, plan: Plan | None, faults: Messages) -> d
         "etcd": state_of(host.node_ip, member.etcd) if member.etcd and member.joined else None,
         "vip": None,
         "certificate_days": min(map(_expiry.days_left, certificates), default=None),
-        "pending": _pending(host, plan) if plan and host.intent else None,
+        "pending": pending(host, plan) if plan and host.intent else None,
     }
     for part in parts:
         row.update(part.status(cluster, host))

@@ -16,6 +16,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import lookup_loader
 
+from . import _awx
 from ._options import BadValue, Option, all_names, did_you_mean, is_unset, nearest, normalise
 from ._problems import Problems
 
@@ -62,9 +63,13 @@ class Variables:
         self._loader = action._loader
         self._task_vars = task_vars
         self._manager = task_vars["hostvars"]._variable_manager
+        self.in_awx = _awx.is_job(task_vars)
+        if self.in_awx:
+            # Lasts as long as this task.
+            self._manager._extra_vars = _awx.answered(self._manager.extra_vars)
         self._rendered: dict[tuple[str, ...], Any] = {}
         self._unknown: dict[str, list[str]] = {}
-        self._known = all_names()
+        self._known = {*all_names(), _awx.RESULT}
         self._foreign: set[str] = set()
         self._suggested: set[str] = set()
         self._has_facts = False

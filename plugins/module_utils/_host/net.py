@@ -7,7 +7,10 @@ import re
 import socket
 import ssl
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
+
+_API_STATUSES = (200, 401, 403)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,14 @@ def ask(
 
 def api_answers(*, url: str) -> bool:
     """A load balancer with nothing behind it accepts the connection, but gives none of these answers."""
-    return ask(f"{url}/version", context=tls(ca=None), timeout=2).status in (200, 401, 403)
+    return ask(f"{url}/version", context=tls(ca=None), timeout=2).status in _API_STATUSES
+
+
+def describe_api(*, url: str) -> dict[str, Any]:
+    """Whether it answers, and its version if it tells that to anyone."""
+    reply = ask(f"{url}/version", context=tls(ca=None), timeout=5)
+    version = re.search(r'"gitVersion": *"([^"]+)"', reply.body)
+    return {"answers": reply.status in _API_STATUSES, "version": version[1] if version else ""}
 
 
 def accepts_connections(host: str, port: int, *, timeout: float = 2) -> bool:

@@ -50,7 +50,7 @@ def sha256_of(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _unpack(source: Path, directory: Path) -> None:
+def unpack(source: Path, directory: Path) -> None:
     """Regular files only, and none outside `directory`."""
     try:
         with tarfile.open(source, "r|*") as archive:
@@ -70,7 +70,10 @@ def stage(job: Job, *, release: str, source: str, sha256: str, member: str | Non
     if directory_of(release).exists() or not job.change(f"stage {release}"):
         return
     if (found := sha256_of(Path(source))) != sha256:
-        raise SlipwayError(f"{release} reached the host with SHA-256 {found}, not {sha256}.", remedy="Run again.")
+        raise SlipwayError(
+            f"{release} reached the host with SHA-256 {found}, not {sha256}. It was not kept.",
+            remedy="Run again. If the host downloads for itself, check its proxy and the download address.",
+        )
     state.prepare()
     draft = directory_of(f".{release}")
     shutil.rmtree(draft, ignore_errors=True)
@@ -78,5 +81,5 @@ def stage(job: Job, *, release: str, source: str, sha256: str, member: str | Non
     if member:
         files.copy(source, draft / member, mode=0o755)
     else:
-        _unpack(Path(source), draft)
+        unpack(Path(source), draft)
     draft.rename(directory_of(release))

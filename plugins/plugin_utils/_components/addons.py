@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import base64
+import json
 from collections.abc import Iterable
 
 from ...module_utils._helm import program
+from ...module_utils._helm.values import scrubbed
+from ...module_utils._host.errors import SlipwayError
+from ...module_utils._host.formats import deep_merge
 from ...module_utils._kube.api import Object
 from .. import _manifests
 from .._charts import loading
 from .._charts.entries import Chart, charts
 from .._component import ApiWave, Component, Step, api_step, converging
+from .._downloads import Artifact
+from .._images import Controller, images_in
 from .._problems import Problems
 from .._spec import Cluster, Host, Version
 from .._versions import parse_version
@@ -22,14 +28,36 @@ def marks_a_cni(cluster: Cluster) -> bool:
     return _manifests.marks_a_cni(cluster) or any(chart.cni and chart.present for chart in charts(cluster, Problems()))
 
 
+def _helm_build(host: Host) -> dict[str, str]:
+    text = host.vars["slipway_helm_version"] or host.survey(program.NAME).installed_version(program.PATH)
+    return {"version": str(Version.parse(text or DEFAULT_HELM_VERSION)).lstrip("v"), "architecture": host.architecture}
+
+
+def _helm(host: Host) -> Artifact:
+    build, base = _helm_build(host), host.vars["slipway_helm_download_url"].rstrip("/")
+    url = f"{base}/helm-v{build['version']}-linux-{host.architecture}.tar.gz"
+    return host.artifact(program.release(build), url, f"{url}.sha256sum")
+
+
 def _having_helm(lead: Host) -> Step:
-    text = lead.vars["slipway_helm_version"] or lead.survey(program.NAME).installed_version(program.PATH)
-    args = {"version": str(Version.parse(text or DEFAULT_HELM_VERSION)).lstrip("v"), "architecture": lead.architecture}
-    url = (
-        f"{lead.vars['slipway_helm_download_url'].rstrip('/')}/helm-v{args['version']}-linux-{lead.architecture}.tar.gz"
-    )
-    artifact = lead.artifact(program.release(args), url, f"{url}.sha256sum")
-    return converging("helm_program", args, lead, [program.wanted(args)], artifacts=[artifact])
+    build = _helm_build(lead)
+    return converging("helm_program", build, lead, [program.wanted(build)], artifacts=[_helm(lead)])
+
+
+def _images_of(cluster: Cluster, chart: Chart, controller: Controller) -> list[str]:
+    values = json.dumps(deep_merge(chart.values, chart.secret_values)).encode()
+    helm, version = _helm(cluster.servers[0].imagined(controller.architecture)), str(cluster.version).partition("+")[0]
+    arguments = ["template", chart.name, "{chart}", "--values={values}", f"--namespace={chart.namespace}"]
+    files = {"chart": cluster.charts[chart.release], "values": values}
+    try:
+        text = controller.run(
+            helm, f"linux-{controller.architecture}/helm", [*arguments, f"--kube-version={version}"], files
+        )
+        return list(images_in(_manifests.parse_objects(text)))
+    except SlipwayError as error:
+        reason = scrubbed(str(error), chart.values, chart.secret_values)
+        controller.lacks(f"the chart {chart.name}", reason)
+        return []
 
 
 def _releasing(cluster: Cluster, chart: Chart) -> Step:
@@ -74,6 +102,14 @@ class Addons(Component):
         version = parse_version("slipway_helm_version", cluster.vars["slipway_helm_version"], problems)
         if version and version.major != 4:
             problems.error(f"slipway_helm_version {version} is not supported. Use Helm 4, which reads 3's releases.")
+
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        """Any server may lead."""
+        return [_helm(host)] if host.is_server and charts(cluster, Problems()) else []
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        loaded = (chart for chart in charts(cluster, Problems()) if chart.release in cluster.charts)
+        return [image for chart in loaded for image in _images_of(cluster, chart, controller)]
 
     def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
         return [item for each in cluster.manifests if each.present and each.cni == network for item in each.objects]

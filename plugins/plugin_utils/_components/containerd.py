@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._containerd import wanted
 from .._component import Component, Needs, Step, converging
+from .._downloads import Artifact
 from .._problems import Problems
 from .._proxy import proxy_environment
 from .._spec import Cluster, Host, Version
@@ -35,6 +36,27 @@ def _version(host: Host, variable: str) -> str:
 def _needs_static_build(host: Host) -> bool:
     """The makers link the usual one against glibc 2.35."""
     return tuple(map(int, re.findall(r"\d+", host.seen["glibc"]))) < (2, 35)
+
+
+def _build(host: Host, *, static: bool) -> dict[str, Any]:
+    return {
+        "version": _version(host, "containerd_version"),
+        "runc_version": _version(host, "containerd_runc_version"),
+        "architecture": host.architecture,
+        "static": static,
+    }
+
+
+def _artifacts(host: Host, build: dict[str, Any]) -> list[Artifact]:
+    """containerd's, and runc's."""
+    releases, arch = wanted.releases(build), host.architecture
+    name = f"{releases['containerd'].removesuffix(arch)}linux-{arch}.tar.gz"
+    archive = f"{host.vars['containerd_download_url'].rstrip('/')}/v{build['version']}/{name}"
+    runc_base = f"{host.vars['containerd_runc_download_url'].rstrip('/')}/v{build['runc_version']}"
+    return [
+        host.artifact(releases["containerd"], archive, f"{archive}.sha256sum"),
+        host.artifact(releases["runc"], f"{runc_base}/runc.{arch}", f"{runc_base}/runc.sha256sum", "runc"),
+    ]
 
 
 def _check_registry_hosts(host: Host, problems: Problems) -> None:
@@ -84,19 +106,18 @@ class Containerd(Component):
                     host.name,
                 )
 
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        if not _applies(host):
+            return []
+        usual, static = (_artifacts(host, _build(host, static=static)) for static in (False, True))
+        return [*usual, replace(static[0], spare_for="hosts with a glibc before 2.35, such as RHEL 9")]
+
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         if not _applies(host) or _came_with_the_node(host):
             return []
-        version, runc, arch = (
-            _version(host, "containerd_version"),
-            _version(host, "containerd_runc_version"),
-            host.architecture,
-        )
+        build = _build(host, static=_needs_static_build(host))
         args = {
-            "version": version,
-            "runc_version": runc,
-            "architecture": arch,
-            "static": _needs_static_build(host),
+            **build,
             "pause_image": cluster.pause_image or None,
             "config": host.vars["containerd_config"],
             "registry_hosts": host.vars["containerd_registry_hosts"],
@@ -104,15 +125,7 @@ class Containerd(Component):
             "image_archives": host.vars["containerd_image_archives"],
             "timeout": host.vars["slipway_timeout"],
         }
-        releases = wanted.releases(args)
-        name = f"{releases['containerd'].removesuffix(arch)}linux-{arch}.tar.gz"
-        archive = f"{host.vars['containerd_download_url'].rstrip('/')}/v{version}/{name}"
-        runc_base = f"{host.vars['containerd_runc_download_url'].rstrip('/')}/v{runc}"
-        artifacts = [
-            host.artifact(releases["containerd"], archive, f"{archive}.sha256sum"),
-            host.artifact(releases["runc"], f"{runc_base}/runc.{arch}", f"{runc_base}/runc.sha256sum", "runc"),
-        ]
-        step = converging("containerd_service", args, host, [wanted.service(args)], artifacts=artifacts)
+        step = converging("containerd_service", args, host, [wanted.service(args)], artifacts=_artifacts(host, build))
         imports = [
             f"import {path}" for path in args["image_archives"] if path not in host.seen["containerd"]["imported"]
         ]

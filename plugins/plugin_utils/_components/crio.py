@@ -19,6 +19,7 @@ from ...module_utils._kube.api import Object
 from ...module_utils._kubeadm import layout
 from .._component import Component, Needs, Step, converging
 from .._downloads import Artifact
+from .._images import Controller
 from .._problems import Problems
 from .._proxy import proxy_environment
 from .._spec import Cluster, Host, Version
@@ -144,9 +145,16 @@ def _uses_bundle(host: Host, seen: Observation) -> bool:
 def _version(cluster: Cluster, host: Host, seen: Observation) -> Version | None:
     if not _uses_bundle(host, seen):
         return Version.parse(seen.host.system_version)
+    return _bundle_version(cluster, host, _our_version(host) or Version.parse(seen.usage.version))
+
+
+def _release(host: Host, version: str) -> str:
+    return f"cri-o-{version}-{host.architecture}"
+
+
+def _bundle_version(cluster: Cluster, host: Host, present: Version | None) -> Version:
     if given := Version.parse(host.vars["crio_version"] or ""):
         return Version(*given[:3])
-    present = _our_version(host) or Version.parse(seen.usage.version)
     if present and (not cluster.version or present[:2] == cluster.version[:2]):
         return Version(*present[:3])
     minor = cluster.version.minor if cluster.version else _MINOR_WITHOUT_CLUSTER
@@ -157,7 +165,7 @@ def _arguments(cluster: Cluster, host: Host, seen: Observation) -> dict[str, Any
     arguments = {**_options(cluster, host), "proxy": proxy_environment(cluster, host)}
     if _uses_bundle(host, seen):
         version = str(_version(cluster, host, seen)).lstrip("v")
-        arguments.update(version=version, release=f"cri-o-{version}-{host.architecture}")
+        arguments.update(version=version, release=_release(host, version))
     return arguments
 
 
@@ -173,10 +181,10 @@ def _node(cluster: Cluster, host: Host, seen: Observation) -> dict[str, Any] | N
     return {"name": host.node_name, "ready": cluster.has_cni, **access}
 
 
-def _bundle(host: Host, settings: Settings) -> Artifact:
+def _bundle(host: Host, version: str) -> Artifact:
     url = host.vars["crio_download_url"].rstrip("/")
-    url += "" if url.endswith(".tar.gz") else f"/cri-o.{host.architecture}.v{settings.version}.tar.gz"
-    artifact = host.artifact(settings.release, url, f"{url}.sha256sum")
+    url += "" if url.endswith(".tar.gz") else f"/cri-o.{host.architecture}.v{version}.tar.gz"
+    artifact = host.artifact(_release(host, version), url, f"{url}.sha256sum")
     return replace(artifact, sha256=_pinned(host) or artifact.sha256)
 
 
@@ -283,12 +291,20 @@ class Crio(Component):
             {**arguments, "node": _node(cluster, host, seen), "timeout": host.vars["slipway_timeout"]},
             host,
             [wanted_service(settings, seen.host)],
-            artifacts=[_bundle(host, settings)] if settings.release else [],
+            artifacts=[_bundle(host, arguments["version"])] if settings.release else [],
             also=[*switch, *filter(None, (outdated, "a switch was cut off" if seen.switch_cut_off else ""))],
             drains=bool(switch),
         )
         edits = shared_files.pending(shared_files.wanted_edits(settings, seen.host), seen.shared)
         return [replace(step, reasons=[*step.reasons, *edits])]
+
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        if not _applies(host) or host.vars["crio_install"] not in ("auto", "bundle"):
+            return []
+        return [_bundle(host, str(_bundle_version(cluster, host, None)).lstrip("v"))]
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        return [host.vars["crio_pause_image"] for host in _hosts(cluster) if host.vars["crio_pause_image"]]
 
     def objects(self, cluster: Cluster, *, network: bool) -> list[Object]:
         """A RuntimeClass for each runtime that some host has beside its default."""

@@ -99,6 +99,16 @@ class Node(Component):
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         return {"node": self._kernel_and_packages(cluster, host)}
 
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        for host in cluster.machines.values() if cluster.vars["slipway_offline"] else ():
+            wanted = self._kernel_and_packages(cluster, host)["packages"] if host.intent else ()
+            if lacking := [name for name in wanted if name not in host.seen["node"]["packages"]]:
+                problems.warn(
+                    f"lacks {', '.join(lacking)}. slipway_offline does not cover the OS's packages, so the package "
+                    "manager will ask the host's own repositories.",
+                    host.name,
+                )
+
     def _firewall_rules(self, cluster: Cluster, host: Host) -> list[dict[str, str]] | None:
         if not (host.seen["node"]["firewall"] and host.vars["node_manage_firewall"]):
             return None
@@ -150,8 +160,8 @@ class Node(Component):
             **self._kernel_and_packages(cluster, host),
             "swap": host.vars["node_swap"] if host.is_node else "keep",
             "firewall_rules": self._firewall_rules(cluster, host),
-            # Alone, the role does not know a cluster's ports, and so must not close them.
-            "close_other_ports": bool(cluster.distribution),
+            # Alone, or without the servers, the role does not know a cluster's ports, and so must not close them.
+            "close_other_ports": bool(cluster.distribution) and not cluster.has_only_workers,
             "interface": link[0] if link else host.seen["facts"]["default_ipv4"].get("interface"),
             "environment": proxy_environment(cluster, host),
             "timeout": host.vars["slipway_timeout"],

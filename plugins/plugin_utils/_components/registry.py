@@ -14,6 +14,7 @@ from ...module_utils._registry.server import foreign_data_error
 from .. import _expiry
 from .._addresses import DNS_NAME, refuse_duplicates
 from .._component import Component, Needs, Secret, Step, converging, retiring
+from .._downloads import Artifact
 from .._options import PLAIN_PATH, PLAIN_PATH_RULE
 from .._problems import Problems
 from .._spec import Cluster, Host, ImageRegistry, Version
@@ -73,21 +74,28 @@ def _as_nodes_know_it(cluster: Cluster, host: Host) -> ImageRegistry | None:
     return ImageRegistry(host.name, known["address"], known["authority"], username, users.get(username, ""))
 
 
+def _build(host: Host) -> dict[str, Any]:
+    text = host.vars["registry_version"] or host.survey(wanted.NAME).installed_version(wanted.PROGRAM)
+    return {"version": str(Version.parse(text or DEFAULT_VERSION)).lstrip("v"), "architecture": host.architecture}
+
+
+def _artifact(host: Host) -> Artifact:
+    build = _build(host)
+    version, platform = build["version"], {"arm": "armv7"}.get(host.architecture, host.architecture)
+    url = f"{host.vars['registry_download_url'].rstrip('/')}/v{version}/registry_{version}_linux_{platform}.tar.gz"
+    return host.artifact(wanted.release(build), url, f"{url}.sha256")
+
+
 def _serving(host: Host) -> list[Step]:
     seen, names = host.seen["registry"], pki.covering(filter(None, (_name(host), *host.node_ips)))
     issuing = [] if seen["authority"] and seen["valid_for"] == names else ["registry: issue its certificate"]
-    text = host.vars["registry_version"] or host.survey(wanted.NAME).installed_version(wanted.PROGRAM)
-    version = str(Version.parse(text or DEFAULT_VERSION)).lstrip("v")
     args = {
-        "version": version,
-        "architecture": host.architecture,
+        **_build(host),
         "port": host.vars["registry_port"],
         "data_dir": host.vars["registry_data_dir"],
         "users": _users(host),
         "timeout": host.vars["slipway_timeout"],
     }
-    platform = {"arm": "armv7"}.get(host.architecture, host.architecture)
-    url = f"{host.vars['registry_download_url'].rstrip('/')}/v{version}/registry_{version}_linux_{platform}.tar.gz"
     runs = host.survey(wanted.NAME).active
     outdated = runs and (issuing or any(each["stale"] for each in seen["certificates"]))
     running = converging(
@@ -95,7 +103,7 @@ def _serving(host: Host) -> list[Step]:
         args,
         host,
         [replace(wanted.service(args), partial=True)],
-        artifacts=[host.artifact(wanted.release(args), url, f"{url}.sha256")],
+        artifacts=[_artifact(host)],
         also=[
             *(["registry: serve its new certificate"] if outdated else []),
             *([] if seen["passwords_current"] else ["registry: its passwords change"]),
@@ -200,6 +208,9 @@ class Registry(Component):
         if not host.is_node:
             return serving
         return [*serving, *([_trusting(cluster, host)] if cluster.registries else _removing(host, trust.NAME))]
+
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        return [_artifact(host)] if _GROUP in host.groups else []
 
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         return [Certificate(**each) for each in host.seen.get("registry", {}).get("certificates", [])]

@@ -54,7 +54,7 @@ def _by_marks(
     servers = [host for host, mark in marks.items() if mark]
     if not (servers or groups.servers):
         # As the role does where no host is marked.
-        servers = [host for host in played[:1] if "k3s_release_version" in variables.raw(host)]
+        servers = [host for host in played[:1] if "k3s_release_version" in variables.raw(host) and not groups.nodes]
         if not servers:
             return groups
     if unmarked := [host for host in groups.servers if host not in servers]:

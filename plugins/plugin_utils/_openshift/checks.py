@@ -46,6 +46,13 @@ def check_hosts(variables: Variables, hosts: Sequence[str], problems: Problems) 
         cluster = inventory.cluster_of(values)
         for problem in problems_of(cluster, values):
             problems.error(problem, host)
+        keeps_state_at_home = values["ocp_upi_state_dir"] == inventory.declared()["ocp_upi_state_dir"]["default"]
+        if variables.in_awx and keeps_state_at_home and not cluster.state_bucket:
+            problems.error(
+                "An AWX job keeps no files, so the cluster's keys would be lost. Set ocp_upi_state_bucket, or "
+                "ocp_upi_state_dir to a directory that outlasts the job.",
+                host,
+            )
         for other in (other for other, earlier in clusters.items() if earlier.name == cluster.name):
             problems.error(
                 f"Both clusters are called {cluster.name}. Give each its own slipway_cluster_name.", other, host
@@ -70,6 +77,14 @@ def problems_of(cluster: Cluster, values: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def version_problems(cluster: Cluster) -> Iterator[str]:
+    if not re.fullmatch(r"\d{1,2}\.\d{1,3}\.\d{1,3}(-[a-z]+\.\d+)?", cluster.version, re.ASCII):
+        found = f"{cluster.version[:40]!r} is not a release" if cluster.version else "is not set"
+        yield f"ocp_upi_version {found}. Give all three numbers, such as 4.20.8."
+    elif cluster.minor < _OLDEST:
+        yield f"ocp_upi_version {cluster.version} is too old. Choose {_OLDEST[0]}.{_OLDEST[1]} or later."
+
+
 def identity_problems(cluster: Cluster, values: Mapping[str, Any]) -> Iterator[str]:
     """All that is needed to find a cluster, and so to remove it."""
     if not re.fullmatch(_LABEL, cluster.name) or cluster.name == "localhost":
@@ -80,11 +95,7 @@ def identity_problems(cluster: Cluster, values: Mapping[str, Any]) -> Iterator[s
         yield "ocp_upi_base_domain is not set. Set it to a domain such as example.com."
     elif len(cluster.domain) > 200 or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", cluster.base_domain):
         yield f"ocp_upi_base_domain {cluster.base_domain[:80]!r} must be a domain such as example.com."
-    if not re.fullmatch(r"\d{1,2}\.\d{1,3}\.\d{1,3}(-[a-z]+\.\d+)?", cluster.version, re.ASCII):
-        found = f"{cluster.version[:40]!r} is not a release" if cluster.version else "is not set"
-        yield f"ocp_upi_version {found}. Give all three numbers, such as 4.20.8."
-    elif cluster.minor < _OLDEST:
-        yield f"ocp_upi_version {cluster.version} is too old. Choose {_OLDEST[0]}.{_OLDEST[1]} or later."
+    yield from version_problems(cluster)
     if bool(values["ocp_upi_access_key"]) != bool(values["ocp_upi_secret_key"]):
         yield "ocp_upi_access_key and ocp_upi_secret_key go together. Set both, or neither."
     for name in ("ocp_upi_timeout", "ocp_upi_join_window"):

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...module_utils._openshift.settings import Cluster
 from ...module_utils._openshift.stack_rules import as_text
+from .. import _home
 from .._options import Option, options_of
 from .._problems import Problems
 from .._variables import Variables
@@ -45,12 +46,20 @@ def with_defaults(host: str, given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def read(variables: Variables, host: str, problems: Problems, *, without: Collection[str] = ()) -> dict[str, Any]:
+def read(
+    variables: Variables, host: str, problems: Problems, *, without: Collection[str] = (), spare_home: bool = True
+) -> dict[str, Any]:
+    """With `spare_home`, what can be had again needs no writable home."""
     options = {name: option for name, option in declared().items() if name not in without}
     given = variables.read(host, options, problems)
     for name, reason in given.deferred.items():
         problems.error(f"{name} cannot be rendered: {reason}.", host)
-    return with_defaults(host, given.values)
+    values = with_defaults(host, given.values)
+    if spare_home and not values["slipway_offline"]:
+        values["slipway_artifacts"] = _home.usable(values["slipway_artifacts"], "slipway_artifacts")
+    if spare_home and values["ocp_upi_state_bucket"]:
+        values["ocp_upi_state_dir"] = _home.usable(values["ocp_upi_state_dir"], "ocp_upi_state_dir", "ocp_upi")
+    return values
 
 
 def _words(entries: list[str]) -> list[str]:

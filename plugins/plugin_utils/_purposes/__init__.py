@@ -18,6 +18,7 @@ PURPOSES: dict[str, Purpose] = {
     "add": Growth(),
     "addons": Addons(),
     "destroy": Reset(),
+    "download": SITE,
     "reboot": Reboot(),
     "remove": Removal(),
     "renew": Renewal(),

@@ -10,6 +10,13 @@ argument_specs:
       kubeadm_version:
         description: Of Kubernetes, from 1.31. By default the one that runs, and v1.34.3 for a new cluster.
         type: str
+      kubeadm_join_token:
+        description: Only for an inventory of workers alone. The bootstrap token with which new ones join.
+        type: str
+        no_log: true
+      kubeadm_join_ca_hash:
+        description: Likewise. The hash of the cluster's CA, as C(kubeadm token create --print-join-command) prints it.
+        type: str
       kubeadm_runtime:
         description: For each host, the container runtime.
         type: str

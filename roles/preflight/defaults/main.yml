@@ -16,6 +16,8 @@ slipway_hook_post_restart: []
 slipway_fetch_kubeconfig: false
 slipway_artifacts: ~/.cache/slipway
 slipway_offline: false
+slipway_architectures: [amd64]
+slipway_download_on_host: false
 slipway_checksums: {}
 slipway_batch: 20%
 slipway_timeout: 600

@@ -118,7 +118,19 @@ argument_specs:
         type: path
         default: ~/.cache/slipway
       slipway_offline:
-        description: Download nothing; use only the cache.
+        description: Download nothing; use only the cache, which C(download.yml) fills.
+        type: bool
+        default: false
+      slipway_architectures:
+        description: For each host, the architectures for which C(download.yml) fetches its programs.
+        type: list
+        elements: str
+        choices: [amd64, arm64, arm]
+        default: [amd64]
+      slipway_download_on_host:
+        description:
+          - For each host, whether it downloads its programs itself, through O(https_proxy) and O(http_proxy).
+          - The controller then fetches only the checksums, against which the host verifies them.
         type: bool
         default: false
       slipway_checksums:

@@ -48,6 +48,7 @@ def publish(root, version=VERSION, program=None):
         build(directory / PROGRAM, version)
     images = directory / f"k3s-airgap-images-{ARCH}.tar.zst"
     images.write_text(f"stands in for the images of {version}\n")
+    (directory / "k3s-images.txt").write_text("docker.io/rancher/mirrored-pause:3.6\n")
     lines = (
         f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" for path in (images, directory / PROGRAM)
     )

@@ -9,6 +9,7 @@ from ....module_utils._etcd import layout
 from ....module_utils._host.certificates import Certificate
 from ... import _expiry
 from ..._component import ApiWave, Component, Needs, Step
+from ..._downloads import Artifact
 from ..._problems import Problems, listed
 from ..._quorum import state_of, unaccounted
 from ..._spec import Cluster, ExternalEtcd, Host
@@ -101,6 +102,9 @@ class Etcd(Component):
             *(steps.member_steps(cluster, etcd, host) if host.name in etcd.intents else []),
             *(steps.api_server_steps(etcd, host) if host.is_server else []),
         ]
+
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        return [steps.artifact(cluster, host)] if cluster.etcd and GROUP in host.groups else []
 
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         if not (cluster.etcd and cluster.etcd.lead):

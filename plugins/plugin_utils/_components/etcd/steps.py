@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from ....module_utils._etcd import wanted
 from ..._component import Derived, Secret, Step, converging
+from ..._downloads import Artifact
 from ..._spec import Cluster, ExternalEtcd, Host
 from . import pki, settings
 from .seen import GROUP, client_of, store_of, version_of
@@ -59,6 +60,12 @@ def client_certificate(etcd: ExternalEtcd, host: Host, reasons: Sequence[str]) -
     return _issuing(etcd, host, "api_server", reasons, "etcd_members")
 
 
+def artifact(cluster: Cluster, host: Host) -> Artifact:
+    build = {"version": str(settings.wanted_version(cluster)), "architecture": host.architecture}
+    base = f"{host.vars['etcd_download_url'].rstrip('/')}/{build['version']}"
+    return host.artifact(wanted.release(build), f"{base}/{wanted.archive_name(build)}.tar.gz", f"{base}/SHA256SUMS")
+
+
 def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]:
     intent, store = etcd.intents[host.name], store_of(host)
     joins = intent in ("join", "replace")
@@ -74,9 +81,7 @@ def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]
         "replace": intent == "replace",
         "timeout": host.vars["slipway_timeout"],
     }
-    base = f"{host.vars['etcd_download_url'].rstrip('/')}/{args['version']}"
-    release = host.artifact(wanted.release(args), f"{base}/{wanted.archive_name(args)}.tar.gz", f"{base}/SHA256SUMS")
-    step = converging("etcd_member", args, host, [wanted.service(args)], artifacts=[release])
+    step = converging("etcd_member", args, host, [wanted.service(args)], artifacts=[artifact(cluster, host)])
     # etcd takes one learner at a time, and no restart beside a member that ails.
     urgent = host.node_ip in etcd.learners or (intent == "keep" and not store.is_healthy)
     step = replace(step, wave=_wave_of(etcd, host), urgent=urgent)

@@ -12,6 +12,8 @@ from ....module_utils._k3s.rules import forbidden_changes
 from ....module_utils._k3s.tokens import Token
 from ..._addresses import parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step, api_step
+from ..._downloads import Artifact
+from ..._images import Controller
 from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, running_version
@@ -56,6 +58,17 @@ def _refuse_other_tokens(cluster: Cluster, lead: Host, problems: Problems) -> No
             )
 
 
+def _refuse_other_clusters(cluster: Cluster, problems: Problems) -> None:
+    token = steps.given_token(cluster)
+    for host in cluster.hosts.values() if token and token.cluster_id else ():
+        if token and host.member.cluster not in ("", token.cluster_id):
+            problems.error(
+                f"belongs to the cluster {host.member.cluster[:12]}, but the token is for {token.cluster_id[:12]}. "
+                "Correct k3s_agent_token, or reset the host.",
+                host.name,
+            )
+
+
 class K3s(Distribution):
     role = service = "k3s"
     nodes_need_endpoint = False
@@ -66,7 +79,7 @@ class K3s(Distribution):
         cluster.version = _given_version(cluster, problems) or running_version(cluster) or DEFAULT_VERSION
         adoption.describe(cluster, problems)
         shared = settings.shared(cluster)
-        if any("k3s_server_config" not in host.deferred for host in cluster.servers):
+        if any("k3s_server_config" not in host.deferred for host in cluster.servers or cluster.hosts.values()):
             cluster.pod_ranges, cluster.service_ranges = (
                 parse_ranges(f"k3s_server_config: {key}", setting(shared, key), problems)
                 for key in ("cluster-cidr", "service-cidr")
@@ -135,6 +148,8 @@ class K3s(Distribution):
                 }
                 for problem in forbidden_changes({**member_of(host), **adoption.facts(cluster, host)}, wanted):
                     problems.error(problem, host.name)
+        if cluster.has_only_workers:
+            _refuse_other_clusters(cluster, problems)
         if lead := cluster.lead:
             _refuse_other_tokens(cluster, lead, problems)
             joining = any(host.intent in ("join", "replace") for host in cluster.servers)
@@ -145,6 +160,12 @@ class K3s(Distribution):
         node = steps.node_steps(cluster, host)
         kubeconfig = steps.user_kubeconfig(cluster, host, restarts=node[0].restarts)
         return [*machine.preparation(cluster, host), *node, *kubeconfig]
+
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        return steps.artifacts(cluster, host)
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        return controller.read(steps.image_list(cluster)).split()
 
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         return [Certificate(**each) for each in member_of(host).get("certificates", ())]
@@ -181,6 +202,13 @@ class K3s(Distribution):
         marks = {key.rstrip("+"): items for key, items in settings.at_first_start(cluster, host).items()}
         token = settings.token(cluster, "token") if host.is_server else None
         return {**settings.complete(cluster, host), **marks, **({"token": token} if token else {})}
+
+    def lacks_to_join(self, cluster: Cluster) -> list[str]:
+        return [] if settings.joining_token(cluster) else ["k3s_agent_token"]
+
+    def labels_through_api(self, cluster: Cluster, host: Host) -> bool:
+        wanted = {**settings.labels(cluster, host), **host.vars["slipway_node_labels"]}
+        return len(settings.at_first_start(cluster, host).get("node-label+", ())) < len(wanted)
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
         return dict(settings.labels(cluster, host))

@@ -38,9 +38,10 @@ def _review(question: str) -> Review:
     return review(**json.loads(question))
 
 
-def _reviewed(cluster: Cluster, host: Host) -> Review:
+def _reviewed(cluster: Cluster, host: Host, role: str = "") -> Review:
     """Thousands of hosts share a few configurations."""
-    question = {"given": host.vars[variable_of(host)], "role": host.role, "new_keys": host.vars["k3s_new_keys"]}
+    role = role or host.role
+    question = {"given": host.vars[f"k3s_{role}_config"], "role": role, "new_keys": host.vars["k3s_new_keys"]}
     return _review(json.dumps({**question, "version": str(cluster.version or "")}))
 
 
@@ -59,15 +60,22 @@ def environment(cluster: Cluster, host: Host) -> dict[str, Any]:
 def shared(cluster: Cluster) -> Config:
     """The settings on which all servers agree, or else Check says so."""
     known = [host for host in cluster.servers if variable_of(host) not in host.deferred] or cluster.servers
-    first = known[0]
+    first = known[0] if known else next(iter(cluster.hosts.values()))
+    # Workers alone learn the ranges and the network from k3s_server_config, if their inventory has it too.
+    config = given(cluster, first) if known else _reviewed(cluster, first, "server").config
     addresses = setting(given(cluster, first), "node-ip") or first.vars["slipway_node_ip"] or first.member.node_ips
     ipv6_only = bool(addresses) and all(":" in address for address in addresses)
-    return {**(IPV6_RANGES if ipv6_only else {}), **given(cluster, first)}
+    return {**(IPV6_RANGES if ipv6_only else {}), **config}
 
 
 def token(cluster: Cluster, key: str) -> str | None:
     """The user's `token` or `agent-token`, from its variable or from the servers' configuration."""
     return cluster.vars[TOKEN_VARIABLES[key]] or shared(cluster).get(key)
+
+
+def joining_token(cluster: Cluster) -> str | None:
+    """For workers alone. The servers' token serves only in a cluster that has none for agents."""
+    return token(cluster, "agent-token") or token(cluster, "token")
 
 
 def datastore(cluster: Cluster, host: Host) -> str:
@@ -172,7 +180,7 @@ def _check_tokens(cluster: Cluster, problems: Problems) -> None:
             problems.error(f"{variable} {error}.")
     if "agent-token" in parsed and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
         problems.warn("Before v1.23.2, k3s_agent_token can keep further servers from joining.")
-    for key in (key for key, found in parsed.items() if found.is_bootstrap):
+    for key in (key for key, found in parsed.items() if found.is_bootstrap and cluster.servers):
         problems.error(f"{TOKEN_VARIABLES[key]} has the form of a bootstrap token, which expires. Choose another.")
 
 

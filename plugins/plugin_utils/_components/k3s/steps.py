@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from ....module_utils._host.certificates import Certificate
 from ....module_utils._host.net import url_host
 from ....module_utils._k3s import layout, service
 from ....module_utils._k3s.config import setting
+from ....module_utils._k3s.tokens import Token
 from ....module_utils._registry.trust import authority_path
 from ... import _expiry
 from ..._component import Secret, Step, converging
@@ -34,9 +36,18 @@ def kubectl(cluster: Cluster, server: Host) -> dict[str, Any]:
     return {"kubectl": [program_of(server), "kubectl"], "kubeconfig": kubeconfig}
 
 
-def _artifacts(cluster: Cluster, host: Host) -> list[Artifact]:
+def _release_url(cluster: Cluster, host: Host) -> str:
+    return f"{host.vars['k3s_download_url'].rstrip('/')}/{quote(str(cluster.version), safe='+')}"
+
+
+def image_list(cluster: Cluster) -> Artifact:
+    url = f"{_release_url(cluster, next(iter(cluster.hosts.values())))}/k3s-images.txt"
+    return Artifact(f"k3s-image-list-{cluster.version}", url)
+
+
+def artifacts(cluster: Cluster, host: Host) -> list[Artifact]:
     version, architecture = str(cluster.version), host.architecture
-    base = f"{host.vars['k3s_download_url'].rstrip('/')}/{quote(version, safe='+')}"
+    base = _release_url(cluster, host)
     checksums = f"{base}/sha256sum-{architecture}.txt"
     images = f"{base}/k3s-airgap-images-{architecture}.tar.zst"
     return [
@@ -91,10 +102,29 @@ def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
     }
 
 
+def given_token(cluster: Cluster) -> Token | None:
+    """That of workers alone. None if Check has refused it."""
+    try:
+        return Token.parse(settings.joining_token(cluster) or "")
+    except ValueError:
+        return None
+
+
+_digest = functools.lru_cache(maxsize=4)(Token.digest)
+
+
+def _agents_digest(cluster: Cluster, host: Host) -> str | None:
+    """Of the password that agents are to hold, if that is known. A bootstrap token only lets them in."""
+    if cluster.lead:
+        return str(member_of(cluster.lead).get("digests", {}).get("node") or "")
+    token = given_token(cluster) if cluster.vars["k3s_agent_token"] else None
+    return _digest(token, host.member.cluster) if token and not token.is_bootstrap else None
+
+
 def lacks_token(cluster: Cluster, host: Host) -> bool:
     if host.intent != "keep" or host.is_server:
         return host.intent in ("join", "replace")
-    theirs = member_of(cluster.lead).get("digests", {}).get("node") if cluster.lead else None
+    theirs = _agents_digest(cluster, host)
     return bool(theirs) and member_of(host)["digests"].get("node") != theirs
 
 
@@ -106,6 +136,8 @@ def _entry(cluster: Cluster, host: Host) -> dict[str, Any]:
             "token": settings.token(cluster, "token"),
             "agent_token": settings.token(cluster, "agent-token"),
         }
+    if cluster.has_only_workers and lacks_token(cluster, host):
+        return {"server": cluster.api_url, "token": settings.joining_token(cluster)}
     if not (cluster.lead and lacks_token(cluster, host)):
         return {}
     # The lead is known to be up, which the endpoint may not be before every server is.
@@ -147,7 +179,7 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         **adoption.options(host, state["version"]),
     }
     theirs = adoption.installation_of(host)
-    downloads = [each for each in _artifacts(cluster, host) if not (args.get("binary") and each.member == "k3s")]
+    downloads = [each for each in artifacts(cluster, host) if not (args.get("binary") and each.member == "k3s")]
     ran = member_of(host).get("version_before") or member_of(host).get("version")
     upgrades = bool(ran) and ran != state["version"]
     step = converging(

@@ -11,11 +11,13 @@ from ....module_utils._kubeadm import layout
 from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step, api_step
+from ..._downloads import Artifact
+from ..._images import Controller
 from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
 from ..._versions import check_version_change, parse_version, running_version
 from ..addons import marks_a_cni
-from . import adoption, cni, inherited, settings, steps
+from . import adoption, cni, images, inherited, settings, steps
 
 DEFAULT_VERSION = Version(1, 34, 3)
 # The first with the v1beta4 configuration.
@@ -65,6 +67,8 @@ class Kubeadm(Distribution):
     distributions = ("kubeadm",)
     cluster_wide = (
         "kubeadm_version",
+        "kubeadm_join_token",
+        "kubeadm_join_ca_hash",
         "kubeadm_cni",
         "kubeadm_pod_cidr",
         "kubeadm_service_cidr",
@@ -195,6 +199,12 @@ class Kubeadm(Distribution):
         network = [steps.bridge_step(cluster, host)] if settings.cni_of(cluster) == "bridge" else []
         return [*network, steps.node_step(cluster, host, taints)]
 
+    def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
+        return steps.artifacts(cluster, host)
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        return images.of(cluster, controller)
+
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         return [Certificate(**each) for each in host.seen["kubeadm"].get("certificates", ())]
 
@@ -230,6 +240,9 @@ class Kubeadm(Distribution):
         if host.is_server:
             config.update(cluster=settings.cluster_config(cluster), proxy=settings.proxy_config(cluster))
         return config
+
+    def lacks_to_join(self, cluster: Cluster) -> list[str]:
+        return [name for name in ("kubeadm_join_token", "kubeadm_join_ca_hash") if not cluster.vars[name]]
 
     def labels(self, cluster: Cluster, host: Host) -> dict[str, str | None]:
         if not _marks_as_server(host):

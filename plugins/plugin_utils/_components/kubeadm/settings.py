@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -54,7 +55,21 @@ def endpoint_of(cluster: Cluster) -> str:
     return f"{url_host(cluster.endpoint[0])}:{cluster.endpoint[1]}" if cluster.endpoint else ""
 
 
+def ca_hash(cluster: Cluster) -> str:
+    return f"sha256:{cluster.vars['kubeadm_join_ca_hash'].lower().removeprefix('sha256:')}"
+
+
+def _check_credentials(cluster: Cluster, problems: Problems) -> None:
+    remedy = "On a control plane, `kubeadm token create --print-join-command` prints it."
+    token = cluster.vars["kubeadm_join_token"]
+    if token and not re.fullmatch(r"[a-z0-9]{6}\.[a-z0-9]{16}", token):
+        problems.error(f"kubeadm_join_token must be 6 and 16 letters or digits, with a dot between. {remedy}")
+    if cluster.vars["kubeadm_join_ca_hash"] and not re.fullmatch(r"sha256:[0-9a-f]{64}", ca_hash(cluster)):
+        problems.error(f"kubeadm_join_ca_hash must be the 64 hex digits of a SHA-256. {remedy}")
+
+
 def check(cluster: Cluster, problems: Problems) -> None:
+    _check_credentials(cluster, problems)
     for variable, remedies in _SET_ELSEWHERE.items():
         for key, remedy in remedies.items():
             if setters := [host.name for host in cluster.hosts.values() if dig(host.vars[variable], key) is not None]:

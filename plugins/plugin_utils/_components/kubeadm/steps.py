@@ -22,8 +22,10 @@ def _cni_plugins_version(host: Host) -> str:
     return str(Version.parse(host.vars["kubeadm_cni_plugins_version"] or installed or DEFAULT_CNI_PLUGINS_VERSION))
 
 
-def _artifacts(host: Host, args: dict[str, Any]) -> list[Artifact]:
-    arch, plugins = host.architecture, args["cni_plugins_version"]
+def artifacts(cluster: Cluster, host: Host) -> list[Artifact]:
+    """kubeadm's own comes first."""
+    arch, plugins = host.architecture, _cni_plugins_version(host)
+    args = {"version": str(cluster.version), "cni_plugins_version": plugins, "architecture": arch}
     base = f"{host.vars['kubeadm_download_url'].rstrip('/')}/{args['version']}/bin/linux/{arch}"
     archive = (
         f"{host.vars['kubeadm_cni_plugins_download_url'].rstrip('/')}/{plugins}/cni-plugins-linux-{arch}-{plugins}.tgz"
@@ -37,6 +39,12 @@ def _artifacts(host: Host, args: dict[str, Any]) -> list[Artifact]:
     ]
 
 
+def _credentials(cluster: Cluster) -> dict[str, Any]:
+    if cluster.has_only_workers:
+        return {"token": cluster.vars["kubeadm_join_token"], "ca_hash": settings.ca_hash(cluster)}
+    return {key: Secret(key) for key in ("token", "ca_hash", "certificate_key")}
+
+
 def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     joins = host.intent in ("join", "replace")
     in_use = (
@@ -48,7 +56,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     args = {
         "role": host.role,
         "found": host.intent == "found",
-        "join": {key: Secret(key) for key in ("token", "ca_hash", "certificate_key")} if joins else None,
+        "join": _credentials(cluster) if joins else None,
         "version": str(cluster.version),
         "cni_plugins_version": _cni_plugins_version(host),
         "architecture": host.architecture,
@@ -67,7 +75,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "keep_names": sorted({*in_use, *(claim["address"] for claim in claims_of(host))}),
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
-        "wait_for_ready": cluster.has_cni and (joins or bool(cluster.lead and cluster.lead.member.serving)),
+        "wait_for_ready": cluster.has_cni and (joins or not cluster.lead or cluster.lead.member.serving),
         "timeout": host.vars["slipway_timeout"],
     }
     member = host.member
@@ -87,7 +95,9 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     also = [cause for cause, applies in causes.items() if applies]
     services = wanted.services(args)
     drains = upgrades and cluster.can_drain(host)
-    return converging("kubeadm_node", args, host, services, artifacts=_artifacts(host, args), also=also, drains=drains)
+    return converging(
+        "kubeadm_node", args, host, services, artifacts=artifacts(cluster, host), also=also, drains=drains
+    )
 
 
 def bridge_step(cluster: Cluster, host: Host) -> Step:

@@ -11,6 +11,7 @@ from ....module_utils._metallb.resources import NAMESPACE
 from ... import _components
 from ..._component import ApiWave, Component, Needs, Step
 from ..._downloads import Artifact
+from ..._images import Controller, images_in
 from ..._problems import Problems
 from ..._spec import Cluster, Host, Version
 from . import checks
@@ -73,6 +74,13 @@ class MetalLB(Component):
         backend = cluster.vars["metallb_backend"]
         url = f"{cluster.vars['metallb_download_url'].rstrip('/')}/{version}/config/manifests/metallb-{backend}.yaml"
         return [next(iter(cluster.hosts.values())).artifact(f"metallb-{version}-{backend}", url, "")]
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        objects = [item for each in self.manifests(cluster) for item in cluster.fetched.get(each.release, ())]
+        registry = cluster.vars["metallb_image_registry"] or ""
+        return list(
+            images_in(install.customise(objects, registry=registry, ignore_exclude_label=False, tolerations=()))
+        )
 
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         """Only when the role runs alone, and then on one host."""

@@ -14,6 +14,7 @@ from ....module_utils._vip.claims import Claim
 from ... import _components
 from ..._addresses import as_address, created_address
 from ..._component import ApiWave, Step, api_step, converging
+from ..._images import Controller
 from ..._problems import Problems
 from ..._spec import Cluster, Host, Version
 from ..._versions import parse_version
@@ -71,7 +72,9 @@ class KubeVip(Provider):
             problems.error(problem)
         if cluster.vars["kube_vip_bgp_peers"] and not self.is_routed(cluster):
             problems.warn("kube_vip_bgp_peers has no effect until kube_vip_mode is bgp.")
-        is_known = cluster.distribution == "k3s" and "k3s_server_config" not in cluster.servers[0].deferred
+        is_known = cluster.distribution == "k3s" and any(
+            "k3s_server_config" not in host.deferred for host in cluster.servers[:1]
+        )
         if serves_services(cluster) and is_known:
             config = _components.distribution_of(cluster).config(cluster, cluster.servers[0])
             if "servicelb" not in str([config.get("disable"), config.get("disable+")]):
@@ -92,6 +95,10 @@ class KubeVip(Provider):
         observed = [host for host in cluster.servers if host.seen and cluster.grows and self.is_chosen(cluster)]
         if any(host.is_new for host in observed) and any(self._superseded(cluster, host) for host in observed):
             problems.error("The new servers' interfaces make every server need another kube-vip. Run site.yml.")
+
+    def images(self, cluster: Cluster, controller: Controller) -> list[str]:
+        settings = self._settings(cluster)
+        return [f"{settings.repository}:{settings.version}"] if self.is_chosen(cluster) else []
 
     def claim(self, cluster: Cluster, host: Host) -> Claim:
         address = created_address(cluster)

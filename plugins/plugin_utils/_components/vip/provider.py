@@ -18,7 +18,7 @@ from . import others
 
 def servers_of(cluster: Cluster) -> list[Host]:
     """A role that runs alone takes all its hosts for servers."""
-    return cluster.servers or list(cluster.hosts.values())
+    return cluster.servers if cluster.distribution else list(cluster.hosts.values())
 
 
 def claims_of(host: Host, provider: str | None = None) -> list[Claim]:
@@ -71,7 +71,7 @@ class Provider(Component, abc.ABC):
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
         observed = [host for host in servers_of(cluster) if host.seen]
-        if self.is_chosen(cluster):
+        if self.is_chosen(cluster) and not cluster.has_only_workers:
             _refuse_strangers(cluster, observed, problems)
             held = {claim["address"] for host in observed for claim in claims_of(host, self.role)}
             if cluster.grows and created_address(cluster) not in held:

@@ -1,0 +1,55 @@
+"""Fetches one file, on the controller or on a node."""
+
+from __future__ import annotations
+
+import http.client
+import ipaddress
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ansible.module_utils.urls import open_url
+
+from . import staging, state
+from .errors import SlipwayError
+from .job import Job
+from .redact import redact_text
+
+
+def _is_in_direct_range(url: str) -> bool:
+    """Python reads only the names in no_proxy."""
+    for entry in os.environ.get("no_proxy", "").split(","):
+        with suppress(ValueError):
+            if ipaddress.ip_address(urlsplit(url).hostname or "") in ipaddress.ip_network(entry.strip(), strict=False):
+                return True
+    return False
+
+
+def copy_url(url: str, path: Path, machine: str) -> None:
+    """Through the proxy that the environment names. It gives up after a minute of silence."""
+    try:
+        use_proxy = not _is_in_direct_range(url)
+        with open_url(url, timeout=60, use_proxy=use_proxy) as response, path.open("wb") as stream:
+            shutil.copyfileobj(response, stream)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise SlipwayError(
+            redact_text(f"Cannot download {url} to {machine}: {error}."),
+            remedy=f"Check the version and the download address, and {machine}'s own https_proxy.",
+        ) from error
+
+
+def download_and_stage(job: Job, *, release: str, url: str, sha256: str, member: str | None) -> None:
+    # Not in /tmp, which may be small. What a run that was cut off left here is overwritten.
+    source = staging.directory_of(f".{release}.download")
+    if job.check_mode or staging.directory_of(release).exists():
+        staging.stage(job, release=release, source=str(source), sha256=sha256, member=member)
+        return
+    state.prepare()
+    source.parent.mkdir(exist_ok=True)
+    try:
+        copy_url(url, source, "the host")
+        staging.stage(job, release=release, source=str(source), sha256=sha256, member=member)
+    finally:
+        source.unlink(missing_ok=True)
