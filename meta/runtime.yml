@@ -44,6 +44,12 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     kubeadm_etcd_servers:
       action_plugin: slipway.k8s.waiting
+    kubeadm_snapshot:
+      action_plugin: slipway.k8s.waiting
+    kubeadm_restore:
+      action_plugin: slipway.k8s.waiting
+    etcd_restore:
+      action_plugin: slipway.k8s.waiting
     kubeadm_node:
       action_plugin: slipway.k8s.waiting
     nfs_exports:

@@ -63,6 +63,18 @@
       vars:
         __slipway_work: on_host.yml
 
+- name: For a restore, stop the servers and set their data aside
+  hosts: "{{ query('slipway.k8s.plan', 'set_aside') or '!all' }}"
+  gather_facts: false
+  any_errors_fatal: true
+  vars:
+    __slipway_wave: set_aside
+  tasks:
+    - name: Set aside
+      ansible.builtin.import_role:
+        name: slipway.k8s.cluster
+        tasks_from: on_host.yml
+
 - name: External etcd
   ansible.builtin.import_playbook: _etcd.yml
 

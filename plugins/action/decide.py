@@ -54,6 +54,7 @@ class ActionModule(ControllerAction):
             _load_manifests(cluster, variables, facts, problems, store=not (self._task.check_mode or only_looks))
         if cluster.servers and purpose.loads_charts:
             cluster.charts = loading.load(cluster, problems, store=not self._task.check_mode)
+        purpose.load(cluster, problems)
         _ask_late_endpoint(cluster)
         plan = decide(cluster, problems, purpose)
         if cluster.lead:
@@ -71,6 +72,9 @@ class ActionModule(ControllerAction):
         _report.write_report(cluster.vars["slipway_report"], cluster, problems)
         problems.refuse_if_any()
         say(_report.describe_plan(cluster, plan))
+        if cluster.restore and self._task.check_mode:
+            # They are for hosts whose data is aside, and cannot be tried on these.
+            plan.leave_out(after="set_aside")
         _lay_out(cluster, plan)
         if terms:
             _holding.begin(terms, task_vars)

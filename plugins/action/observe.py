@@ -7,7 +7,7 @@ from typing import Any
 
 from ..module_utils._host import machine
 from ..module_utils._host.errors import SlipwayError, last_lines
-from ..plugin_utils import _holding, _run
+from ..plugin_utils import _fetching, _holding, _run, _snapshot_source
 from ..plugin_utils._action import Action, Result, reaching_host, warn
 from ..plugin_utils._components import named
 from ..plugin_utils._spec import EtcdView
@@ -21,6 +21,7 @@ class ActionModule(Action):
         server = _run.get("server", name)
         again = self._task.args.get("again")
         questions = _run.get("questions", name)
+        to_fetch = questions.pop(_snapshot_source.FETCH_SUBJECT, None)
         if again:
             questions = {
                 **(server[2] if server else {}),
@@ -31,6 +32,8 @@ class ActionModule(Action):
         try:
             result = self._ask(questions, task_vars)
             observation = {"seen": result["host"] if again else self._with_secrets(result["host"], task_vars)}
+            if to_fetch and not again:
+                observation["seen"][_snapshot_source.FETCH_SUBJECT] = self._fetch(to_fetch, task_vars)
         except SlipwayError as error:
             result, observation = {}, {"unknown": str(error)}
             warn(f"{name}: {error}")
@@ -46,6 +49,15 @@ class ActionModule(Action):
             _run.put("membership", named(distribution).membership(host) if host.seen else None, name)
         # The interpreter that Ansible has discovered, so that it need not look again.
         return {"ansible_facts": result["ansible_facts"]} if "ansible_facts" in result else {}
+
+    def _fetch(self, path: str, task_vars: dict[str, Any]) -> str:
+        """The snapshot that is to be restored. Says why, if that fails."""
+        try:
+            with reaching_host():
+                _fetching.fetch(self, path, _snapshot_source.fetched(), task_vars, verify=False)
+        except (SlipwayError, OSError) as error:
+            return str(error)
+        return ""
 
     def _with_secrets(self, seen: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         """An answer can name further subjects that hold secrets, such as another tool's settings."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
-from ..plugin_utils import _holding, _run
+from ..plugin_utils import _fetching, _holding, _run
 from ..plugin_utils._action import Result, reaching_host, say
-from ..plugin_utils._component import REBOOT, Derived, ForSurvivors, Secret, Step
+from ..plugin_utils._component import FETCH, REBOOT, Derived, ForSurvivors, Secret, Step, Upload
 from ..plugin_utils._downloads import Artifact
 from ..plugin_utils._fusing import fused
 from ..plugin_utils._plan import LEAD_WAVES
@@ -31,7 +32,9 @@ class ActionModule(WaitingAction):
                     _holding.require(wave)
                 lacks_api = wave in LEAD_WAVES and not _run.get("plan", "api_is_up")
                 for step in steps if self._task.check_mode and lacks_api else fused(steps):
-                    imagined = self._task.check_mode and (lacks_api or step.after_joins or step.module == REBOOT)
+                    imagined = self._task.check_mode and (
+                        lacks_api or step.after_joins or step.module in (REBOOT, FETCH)
+                    )
                     self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
             _run.put(f"done {wave}", True, host)
         except SlipwayError as error:
@@ -51,7 +54,11 @@ class ActionModule(WaitingAction):
     def _execute(self, step: Step, task_vars: dict[str, Any]) -> Result:
         if step.module == REBOOT:
             return self._reboot(task_vars, **step.args)
+        if step.module == FETCH:
+            _fetching.fetch(self, **step.args, task_vars=task_vars, verify=True)
+            return {"changes": list(step.reasons)}
         module, args = f"slipway.k8s.{step.module}", _resolved(step.args)
+        args.update({key: self._upload(value.path) for key, value in args.items() if isinstance(value, Upload)})
         with self.discreetly():
             if "timeout" in args:
                 result = self.execute_waiting(module, args, task_vars)
@@ -89,6 +96,12 @@ class ActionModule(WaitingAction):
         if doubt := result["host"]["reboot"]["doubt"]:
             raise SlipwayError(doubt)
         return str(result["host"]["reboot"]["reason"])
+
+    def _upload(self, path: Path) -> str:
+        if self._task.check_mode:
+            return path.name
+        shell = self._connection._shell
+        return str(self._transfer_file(str(path), shell.join_path(shell.tmpdir or self._make_tmp_path(), "upload")))
 
     def _stage(self, artifacts: list[Artifact], task_vars: dict[str, Any]) -> Result:
         if self._task.check_mode:

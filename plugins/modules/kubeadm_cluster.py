@@ -49,6 +49,11 @@ options:
     type: list
     elements: str
     default: []
+  absent_nodes:
+    description: After a restore, the Nodes of hosts that have yet to join. They are marked as not Ready.
+    type: list
+    elements: str
+    default: []
   invite:
     description: The roles of the hosts that are about to join.
     type: list
@@ -97,6 +102,7 @@ def main() -> None:
         "their_addons": {"type": "list", "elements": "str", "choices": ["kube-proxy", "coredns"], "default": []},
         "remove_members": {"type": "list", "elements": "str", "default": []},
         "etcd_endpoints": {"type": "list", "elements": "str", "default": []},
+        "absent_nodes": {"type": "list", "elements": "str", "default": []},
         "invite": {"type": "list", "elements": "str", "choices": ["server", "agent"], "default": []},
         "token_seconds": {"type": "int", "default": 900, "no_log": False},
     }

@@ -111,6 +111,10 @@ options:
     type: list
     elements: str
     default: []
+  restored:
+    description: The cluster's data has been restored. A founder then keeps its CoreDNS, and a worker restarts.
+    type: bool
+    default: false
   wait_for_ready:
     description: Whether to wait until the node is Ready, or only until it has registered.
     type: bool
@@ -169,6 +173,7 @@ def main() -> None:
         "inherited": {"type": "dict", "default": {}},
         "keep_names": words,
         "ignore_preflight_errors": words,
+        "restored": {"type": "bool", "default": False},
         "wait_for_ready": {"type": "bool", "default": True},
     }
     run_module(bring_up, spec, timeout=600)

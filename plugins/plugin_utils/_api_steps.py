@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..module_utils._kube.api import Object
 from ..module_utils._kube.marks import node_patch
+from . import _restoring
 from ._component import ApiWave, ForSurvivors, Step, api_step, required
 from ._components import distribution_of, of_roles, taking_part
 from ._marks import user_labels
@@ -83,7 +84,11 @@ def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
     # A run that was cut off after a restart leaves our cordon with nothing else to do.
     cordoned = [host for host in hosts if cluster.nodes.get(host.node_name, {}).get("cordoned_by_us")]
     return {
-        "network": [*_applying(cluster, network if network_early else [], "apply the network"), *from_parts("network")],
+        "network": [
+            *_restoring.api_steps(cluster, "network"),
+            *_applying(cluster, network if network_early else [], "apply the network"),
+            *from_parts("network"),
+        ],
         "admit": [
             *(
                 [api_step(cluster, "kube_objects", "delete stale Nodes", objects=stubs, state="absent")]
@@ -106,5 +111,6 @@ def by_wave(cluster: Cluster, *, rolls: bool) -> dict[ApiWave, list[Step]]:
                 ready=cluster.has_cni,
                 endpoint=cluster.api_url,
             ),
+            *_restoring.api_steps(cluster, "finish"),
         ],
     }

@@ -78,8 +78,9 @@ class Step:
     creates: Sequence[Object] = ()
 
 
-# The one step that is no module, since it must outlast the connection.
+# The steps that are no modules: one must outlast the connection, and one brings a snapshot to the controller.
 REBOOT = "ansible.builtin.reboot"
+FETCH = "fetch"
 
 
 def converging(
@@ -183,6 +184,9 @@ class Component:
     def renewal_steps(self, cluster: Cluster, host: Host, due: Sequence[Certificate]) -> list[Step]:
         """On a member, in a run that renews, also with nothing `due`. They apply no other pending change."""
         return []
+
+    def before_restore(self, cluster: Cluster, restore: Restore, problems: Problems) -> None:
+        """Refuses one that does not fit the hosts as they are, and takes from it what the inventory leaves open."""
 
     def forget(self, cluster: Cluster, host: Host, restore: Restore) -> None:
         """Before a restore is planned: makes `host.seen` what it will be once the host's data is set aside."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from . import _addresses, _expiry, _fitness, _hooks, _placing, _roster, _workers_only
+from . import _addresses, _expiry, _fitness, _hooks, _placing, _restoring, _roster, _workers_only
 from ._check import check_cluster
 from ._components import distribution_of, taking_part, working_on
 from ._plan import Plan
@@ -30,6 +30,9 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     # Only so that the endpoint in use is read from a member. The roster chooses the true lead.
     cluster.lead = next((host for host in cluster.servers if host.member.joined), None)
     purpose.narrow(cluster, problems)
+    if problems.errors and purpose.restores:
+        return Plan()
+    _restoring.notice(cluster, problems)
     if cluster.has_only_workers:
         _workers_only.choose_version(cluster, problems)
     check_cluster(cluster, problems)

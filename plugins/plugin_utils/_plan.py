@@ -56,6 +56,11 @@ class Plan:
         by_host = self.steps.get(wave, {})
         return sorted(by_host, key=lambda host: not any(step.urgent for step in by_host[host]))
 
+    def leave_out(self, *, after: str) -> None:
+        """The hosts' waves that follow that one."""
+        for wave in set(WAVES[WAVES.index(after) + 1 :]).difference(LEAD_WAVES):
+            self.steps.pop(wave, None)
+
     def turns(self) -> Iterator[tuple[str, list[str]]]:
         """Each wave's hosts, in the groups that may work at the same time."""
         for wave in WAVES:

@@ -77,11 +77,16 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
                 continue
             reasons = listed((reason for step in steps for reason in step.reasons), 4)
             if (host.intent == "keep" or any(step.wave for step in steps)) and reasons:
-                verb = "restart" if any(step.restarts for step in steps) else "change"
+                verb = (
+                    "stop" if wave == "set_aside" else "restart" if any(step.restarts for step in steps) else "change"
+                )
                 lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)
             elif host.intent != "keep" and wave != "stage":
                 joining = f"join as {'a server' if host.is_server else 'a worker'}"
-                what = {"found": "found the cluster", "replace": f"{joining}, in place of its former self"}
+                what = {
+                    "found": "start the restored cluster" if cluster.restore else "found the cluster",
+                    "replace": f"{joining}, in place of its former self",
+                }
                 lines.add(what.get(host.intent, joining), name)
     for name, pending in plan.removals.items():
         lines.add(f"remove ({', '.join(pending)})" if pending else "is out already", name)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from . import _workers_only
 from ._problems import Problems, listed
 from ._quorum import may_join
+from ._restoring import record_of
 from ._spec import Cluster, EtcdView, Host
 
 
@@ -22,9 +23,11 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
     if cluster.has_only_workers:
         return _workers_only.assign_intents(cluster, problems)
     members = [host for host in cluster.servers if host.member.joined]
-    if members:
+    if cluster.restore:
+        cluster.lead = cluster.restore.lead
+    elif members:
         # Sorting is stable, so the choice is the same on every run while nothing changes.
-        cluster.lead = min(members, key=lambda host: (not host.member.serving, not host.in_limit))
+        cluster.lead = min(members, key=lambda host: (not host.member.serving, not record_of(host), not host.in_limit))
         if not (cluster.lead.member.serving or cluster.lead.in_limit):
             problems.error("no server's API answers, and these are outside --limit. Run without it.", cluster.lead.name)
     elif cluster.grows:
@@ -127,7 +130,8 @@ def _admit(cluster: Cluster, host: Host) -> str:
     in_etcd = any(member.address == host.node_ip for view in etcd_views(cluster).values() for member in view.members)
     if host.member.unfinished == "found":
         return "began to found a cluster of its own. Reset it, and it will join this one."
-    if host.member.unfinished or not (node or in_etcd):
+    # A restore has brought its Node back, as it was.
+    if host.member.unfinished or not (in_etcd or (node and not cluster.follows_restore)):
         host.intent = "join"
         return ""
     same_place = not node or host.node_ip in node["addresses"]

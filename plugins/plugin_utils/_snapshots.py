@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -94,7 +96,7 @@ def path_for(cluster: Cluster, server: Host, kind: str) -> str:
 
 def taking(cluster: Cluster, server: Host, kind: str) -> Step | None:
     """It runs on `server`, whose API must answer. None where the datastore is not ours to save."""
-    from ._components import distribution_of  # noqa: PLC0415 (the components import this module)
+    from ._components import distribution_of
 
     args = {
         "path": path_for(cluster, server, kind),
@@ -105,13 +107,17 @@ def taking(cluster: Cluster, server: Host, kind: str) -> Step | None:
     return distribution_of(cluster).snapshot_step(cluster, server, args)
 
 
-def restore_command(cluster: Cluster, server: Host, path: str, version: Version | None = None) -> str:
+def command_for(cluster: Cluster, source: str, version: Version | None = None) -> str:
     """`version` is the snapshot's, where the inventory names another."""
     back = f" -e {cluster.distribution}_version={version}" if version else ""
-    return (
-        f"ansible-playbook -i INVENTORY slipway.k8s.restore -e slipway_restore_from={server.name}:{path}{back} "
-        f"-e slipway_confirm={cluster.name}"
-    )
+    # Ansible splits -e at spaces, unless it is JSON.
+    given = json.dumps({"slipway_restore_from": source}) if " " in source else f"slipway_restore_from={source}"
+    options = f"-e {shlex.quote(given)}{back} -e slipway_confirm={cluster.name}"
+    return f"ansible-playbook -i INVENTORY slipway.k8s.restore {options}"
+
+
+def restore_command(cluster: Cluster, server: Host, path: str, version: Version | None = None) -> str:
+    return command_for(cluster, f"{server.name}:{path}", version)
 
 
 class Found(NamedTuple):

@@ -11,8 +11,7 @@ from typing import Any, Literal, NamedTuple, Union
 
 from ..module_utils._host.net import url_host
 from ..module_utils._host.wanted import Survey
-from ..module_utils._snapshot import store
-from ..module_utils._snapshot.archive import About
+from ..module_utils._snapshot import archive, store
 from ._downloads import Artifact, Cache
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
@@ -165,6 +164,17 @@ class ExternalEtcd:
     endpoints: list[str] = field(default_factory=list)
 
 
+class Snapshot(NamedTuple):
+    """A verified archive on the controller."""
+
+    path: Path
+    manifest: archive.Manifest
+
+    @property
+    def about(self) -> archive.About:
+        return self.manifest.about
+
+
 @dataclass(frozen=True)
 class Restore:
     """What this run puts in place of the servers' data."""
@@ -175,10 +185,12 @@ class Restore:
     aside: str
     # The verified archive on the controller, what it is of, and the names of its files.
     path: Path | None = None
-    about: About | None = None
+    about: archive.About | None = None
     names: tuple[str, ...] = ()
     # Or else, the member of etcd whose own data is kept.
     survivor: Host | None = None
+    # Tells it from another restore.
+    source: str = ""
 
 
 @dataclass
@@ -198,6 +210,8 @@ class Cluster:
     converges: bool = True
     grows: bool = False
     renews: bool = False
+    # The one that slipway_restore_from names.
+    snapshot: Snapshot | None = None
     # In a run that replaces the data; and whether this one finishes such a run, or is one.
     restore: Restore | None = None
     follows_restore: bool = False

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _expiry
-from ._components import taking_part, working_on
+from . import _expiry, _snapshots
+from ._components import distribution_of, taking_part, working_on
 from ._plan import LEAD_WAVES, WAVES, Plan
 from ._problems import Messages, Problems, listed
 from ._quorum import state_of, unaccounted
@@ -94,6 +94,13 @@ def _find_shared_faults(cluster: Cluster, faults: Messages) -> None:
         faults.add(fault)
 
 
+def _last_snapshot(cluster: Cluster) -> dict[str, Any] | None:
+    observed = (host for host in cluster.servers if host.seen)
+    own = (_snapshots.Found(host, *each) for host in observed for each in distribution_of(cluster).own_snapshots(host))
+    last = min(filter(None, (_snapshots.newest(cluster), *own)), key=lambda each: each.age, default=None)
+    return {"host": last.host.name, "path": last.path, "age_seconds": int(last.age)} if last else None
+
+
 def status_of(cluster: Cluster, plan: Plan, problems: Problems) -> Status:
     """`plan` and `problems` are those of site.yml. What it would refuse is no fault of the cluster."""
     faults = Messages()
@@ -108,6 +115,7 @@ def status_of(cluster: Cluster, plan: Plan, problems: Problems) -> Status:
         "healthy": not faults,
         "faults": faults.lines(),
         "hosts": hosts,
+        "last_snapshot": _last_snapshot(cluster),
         "unlisted_nodes": strangers,
         "refusals": problems.errors.lines(),
     }
@@ -126,9 +134,20 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
+def _snapshot_line(last: Mapping[str, Any] | None) -> str:
+    if not last:
+        return "Last snapshot: none on the servers"
+    units = (("days", 86400), ("hours", 3600), ("minutes", 60))
+    age = next(
+        (f"{last['age_seconds'] // size} {unit}" for unit, size in units if last["age_seconds"] >= 2 * size), "a moment"
+    )
+    return f"Last snapshot: {age} ago, {last['host']}:{last['path']}"
+
+
 def table(status: Mapping[str, Any]) -> str:
     rows = [[name, *(_cell(row[key]) for key in _COLUMNS)] for name, row in status["hosts"].items()]
     lines = _aligned([["HOST", *_COLUMNS.values()], *rows])
+    lines.append(_snapshot_line(status["last_snapshot"]))
     if status["unlisted_nodes"]:
         lines.append(f"Nodes that the inventory lacks: {listed(status['unlisted_nodes'], 20)}")
     lines += [f"site.yml would refuse: {line}" for line in status["refusals"]]

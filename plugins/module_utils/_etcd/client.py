@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import base64
+import http.client
+import io
 import json
 import re
 import ssl
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -61,6 +65,26 @@ class Etcd:
 
     def remove(self, member_id: str) -> None:
         self._call("cluster/member/remove", {"ID": member_id})
+
+    def version(self) -> str:
+        return f"v{self._call('maintenance/status', {})['version']}"
+
+    def save_snapshot(self, path: Path) -> None:
+        """It comes as a line of JSON for each block."""
+        connection = http.client.HTTPSConnection(urlsplit(self.url).netloc, timeout=60, context=self.context)
+        try:
+            connection.request("POST", "/v3/maintenance/snapshot", "{}")
+            with path.open("wb") as stream:
+                for line in filter(bytes.strip, io.BufferedReader(connection.getresponse(), 1 << 20)):
+                    stream.write(base64.b64decode(json.loads(line)["result"].get("blob", "")))
+        except (KeyError, ValueError) as error:
+            raise Refusal(
+                f"etcd at {self.url} gave no snapshot.", evidence=line[:300].decode(errors="replace")
+            ) from error
+        except http.client.HTTPException as error:
+            raise SlipwayError(f"etcd at {self.url} broke off its snapshot.", remedy="Take another.") from error
+        finally:
+            connection.close()
 
     def view(self) -> dict[str, Any]:
         healthy = self.is_healthy()

@@ -10,6 +10,7 @@ from .._etcd.upkeep import remove_members
 from .._host.files import read_text
 from .._host.job import Job
 from .._kube.api import Api, Ref, get, persist
+from .._kube.nodes import is_ready, node_ref, ready_condition
 from . import external_etcd, layout, observe, program, their_settings, wanted
 from .wanted import Identity, Params
 
@@ -92,6 +93,15 @@ def _invite(params: Params, job: Job) -> None:
     job.values["secrets"] = secrets
 
 
+def _mark_absent(api: Api, names: Sequence[str], job: Job) -> None:
+    """The snapshot says that they are Ready, and kubeadm would not let them join. Their Nodes stay, with their pods."""
+    for node in filter(is_ready, api.find(list(map(node_ref, names)))):
+        name = node["metadata"]["name"]
+        if job.change(f"mark the Node {name} as not Ready"):
+            ready_condition(node).update(status="Unknown", reason="Restored", message="It has yet to join again.")
+            api.patch(node_ref(name), {"status": {"conditions": node["status"]["conditions"]}}, subresource="status")
+
+
 def tend(params: Params, job: Job) -> None:
     if params["remove_members"]:
         remove_members(observe.local_etcd(params["node_ip"]), params["remove_members"], job)
@@ -99,5 +109,7 @@ def tend(params: Params, job: Job) -> None:
         persist(lambda: _publish_endpoints(params, job), job.clock)
     if params["cluster_config"]:
         persist(lambda: _publish(params, job), job.clock)
+    if params["absent_nodes"]:
+        persist(lambda: _mark_absent(observe.local_api(params["node_ip"]), params["absent_nodes"], job), job.clock)
     if params["invite"]:
         _invite(params, job)

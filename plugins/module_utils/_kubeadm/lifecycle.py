@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from .._host.errors import SlipwayError
+from .._host.files import read_text
 from .._host.job import Job
 from .._kube.api import get, persist
-from . import cluster, layout, observe, program, wanted
+from . import cluster, documents, layout, observe, program, wanted
 from .wanted import Document, Identity, Params
 
 
@@ -33,10 +34,16 @@ def found(params: Params, job: Job) -> None:
             wanted.cluster_document(params["cluster_config"]),
             wanted.proxy_document(params["proxy_config"]),
         ]
-        return ["init", "--skip-token-print", *_ignoring(params, *_resuming())], config
+        # Otherwise the kubelets of an adopted cluster would get kubeadm's defaults.
+        if params["restored"] and params["inherited"] and (theirs := read_text(layout.KUBELET_CONFIG)):
+            config.append(documents.parsed(theirs))
+        skip = ["--skip-phases=addon/coredns"] if params["restored"] else []
+        return ["init", "--skip-token-print", *skip, *_ignoring(params, *_resuming())], config
 
     program.run_to_end("found", job, prepare)
     digests = wanted.digests(cluster_config=params["cluster_config"], proxy_config=params["proxy_config"])
+    if params["restored"]:
+        del digests["coredns"]
     # If an earlier run started kubeadm, its settings may have been other ones: the next wave publishes these.
     if job.clock.memo.get("started"):
         persist(lambda: cluster.note_applied(observe.local_api(params["node_ips"][0]), digests), job.clock)

@@ -91,6 +91,7 @@ def _observe_server(node_ip: str) -> dict[str, Any]:
         "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
     }
     if not external_etcd.is_used():
+        seen["etcd_version"] = _find(r"image: \S+:(\d+\.\d+\.\d+)", f"{layout.MANIFESTS}/etcd.yaml")
         seen["etcd"] = {"running": net.accepts_connections(node_ip, 2379), "healthy": False, "members": []}
         with suppress(OSError, SlipwayError):
             seen["etcd"] = local_etcd(node_ip).view()
@@ -127,7 +128,7 @@ def observe(*, server: bool = True) -> dict[str, Any]:
     has_data = server and data.exists() and not runs_external_etcd()
     identity = hashlib.sha256(ca.encode()).hexdigest() if ca else layout.LOST_CA if has_data else ""
     is_server = has_data or any(Path(path).exists() for path in (f"{layout.PKI}/ca.key", layout.ADMIN_CONF))
-    their_unit = bool(identity) and their_kubelet.has_unit()
+    their_unit = (bool(identity) or Path(layout.KUBELET_UNIT_DROP_IN).exists()) and their_kubelet.has_unit()
     seen: dict[str, Any] = {
         "cluster": identity,
         "role": "" if not identity else "server" if is_server else "agent",
@@ -136,6 +137,7 @@ def observe(*, server: bool = True) -> dict[str, Any]:
         "node_ips": list(filter(None, (identity and kubelet_flag("node-ip")).split(","))),
         "server": server_of(layout.ADMIN_CONF if is_server else layout.KUBELET_CONF),
         "runtime": cri_socket() or None,
+        "has_data": has_data,
         "their_unit": their_unit,
         "overrides": _overrides(after=Path(layout.KUBELET_UNIT_DROP_IN).name if their_unit else ""),
         "external_etcd": external_etcd.observe() if server else None,

@@ -112,7 +112,9 @@ WantedBy=multi-user.target
         if params.get("their_unit")
         else File(layout.KUBELET_UNIT_FILE, unit),
     )
-    return Service("kubelet", items, layout.KUBELET_UNIT)
+    # Only as it starts does it register again a Node that the snapshot lacks.
+    is_outdated = params.get("restored") and params["role"] == "agent" and not params["join"]
+    return Service("kubelet", items, layout.KUBELET_UNIT, "the cluster was restored" if is_outdated else "")
 
 
 def _settings_alone(cluster_config: Params) -> Params:

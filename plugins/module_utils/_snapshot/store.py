@@ -89,13 +89,19 @@ def saving(params: Mapping[str, Any], job: Job) -> Iterator[Draft]:
     _prune(path, params["keep"], job)
 
 
+def move_aside(path: Path, directory: Path, known_as: Path, job: Job) -> None:
+    """Below `directory`, with the whole path that it is `known_as`. Nothing is overwritten."""
+    target = directory / known_as.relative_to("/")
+    while os.path.lexists(target):
+        target = target.with_name(f"{target.name}+")
+    if job.change(f"move {known_as} to {target}"):
+        for private in (directory.parent, directory):
+            private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, target)
+
+
 def set_aside(paths: Iterable[str | Path], directory: str, job: Job) -> None:
-    """Moves those that exist below `directory`, where they keep their whole path. Nothing is overwritten."""
+    """Those that exist."""
     for path in (Path(each) for each in paths if os.path.lexists(each)):
-        target = Path(directory, path.relative_to("/"))
-        if job.change(f"move {path} to {target}"):
-            Path(directory).mkdir(mode=0o700, parents=True, exist_ok=True)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            while os.path.lexists(target):
-                target = target.with_name(f"{target.name}+")
-            shutil.move(path, target)
+        move_aside(path, Path(directory), path, job)

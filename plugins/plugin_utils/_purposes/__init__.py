@@ -9,6 +9,8 @@ from .reboot import Reboot
 from .removal import Removal
 from .renewal import Renewal
 from .reset import Reset
+from .restore import Restoration
+from .snapshot import Snapshot
 from .status import Status
 from .validation import Validation
 
@@ -22,6 +24,8 @@ PURPOSES: dict[str, Purpose] = {
     "reboot": Reboot(),
     "remove": Removal(),
     "renew": Renewal(),
+    "restore": Restoration(),
+    "snapshot": Snapshot(),
     "status": Status(),
     "validate": Validation(),
 }

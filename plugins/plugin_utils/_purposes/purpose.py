@@ -21,6 +21,8 @@ class Purpose:
     # What Decide reads, or downloads, for the API steps.
     loads_manifests = True
     loads_charts = True
+    # Whether it replaces the servers' data. Nothing is then decided about hosts that `narrow` has refused.
+    restores = False
     # Whether the hold must be taken on a majority of the servers. If not, on all that answer.
     needs_majority = True
     # What is said to an inventory of OpenShift clusters alone. Empty, if the playbook serves those too.
@@ -32,6 +34,9 @@ class Purpose:
     def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
         """The `subjects` of host_info that only this playbook needs."""
         return {}
+
+    def load(self, cluster: Cluster, problems: Problems) -> None:
+        """The one method that is not pure: after Observe, it reads what Decide needs of the controller's files."""
 
     def narrow(self, cluster: Cluster, problems: Problems) -> None:
         """After Observe, and before intents are assigned. A host that is no longer `in_limit` is left alone."""

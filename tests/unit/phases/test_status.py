@@ -51,7 +51,23 @@ def test_the_table():
     assert lines[0] == "HOST  NODE  ROLE    VERSION  RUNTIME              READY  ETCD     VIP  CERT DAYS  PENDING"
     assert lines[1].startswith("s1    s1    server  v1.34.3  containerd://1.7.24  yes    healthy  no   12         ")
     assert lines[5] == "w2    w2    agent   -        -                    -      -        -    -          join"
-    assert lines[6:] == ["Nodes that the inventory lacks: other", "slipway is healthy."]
+    assert lines[6:] == [
+        "Last snapshot: none on the servers",
+        "Nodes that the inventory lacks: other",
+        "slipway is healthy.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("age", "said"), [(119, "a moment"), (7199, "119 minutes"), (7200, "2 hours"), (9e5, "10 days")]
+)
+def test_the_last_snapshot_is_the_newest_on_any_server(age, said):
+    observations = held_by("s2")
+    for name, older in (("s1", 5), ("s3", 0)):
+        observations[name]["seen"]["snapshots"] = {"newest": [{"kind": "manual", "path": "/a", "age": age + older}]}
+    result = status(observations, **VIP)
+    assert result["last_snapshot"] == {"host": "s3", "path": "/a", "age_seconds": age}
+    assert f"Last snapshot: {said} ago, s3:/a" in _status.table(result)
 
 
 def test_pending_changes_are_those_of_site_yml():

@@ -12,7 +12,8 @@ from ..._component import ApiWave, Component, Needs, Step
 from ..._downloads import Artifact
 from ..._problems import Problems, listed
 from ..._quorum import state_of, unaccounted
-from ..._spec import Cluster, ExternalEtcd, Host
+from ..._spec import Cluster, ExternalEtcd, Host, Restore
+from . import restore as restoring
 from . import roster, settings, steps
 from .seen import GROUP, client_of, store_of
 
@@ -72,7 +73,9 @@ class Etcd(Component):
         )
 
     def arrange(self, cluster: Cluster, problems: Problems) -> None:
-        if cluster.etcd:
+        if cluster.etcd and cluster.restore:
+            restoring.assign(cluster, cluster.etcd, cluster.restore, problems)
+        elif cluster.etcd:
             roster.assign(cluster, cluster.etcd, problems)
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
@@ -105,6 +108,15 @@ class Etcd(Component):
 
     def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
         return [steps.artifact(cluster, host)] if cluster.etcd and GROUP in host.groups else []
+
+    def before_restore(self, cluster: Cluster, restore: Restore, problems: Problems) -> None:
+        restoring.before_restore(cluster, restore, problems)
+
+    def forget(self, cluster: Cluster, host: Host, restore: Restore) -> None:
+        restoring.forget(host)
+
+    def restore_steps(self, cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
+        return restoring.steps(cluster, cluster.etcd, host, restore) if cluster.etcd and GROUP in host.groups else []
 
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         if not (cluster.etcd and cluster.etcd.lead):

@@ -102,7 +102,7 @@ def _found(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
     elif bound:
         problems.error(
             "belongs to an etcd whose data no host of the group etcd has, so none is founded. List its members, "
-            "restore a snapshot as docs/etcd.md says, or reset these hosts.",
+            "restore a snapshot with restore.yml, or reset these hosts.",
             *(host.name for host in bound),
         )
     elif not empty or any(host not in empty for host in begun):
@@ -119,7 +119,7 @@ def _revive(cluster: Cluster, etcd: ExternalEtcd, members: list[Host], problems:
     if empty := [host.name for host in _empty_hosts(cluster)]:
         problems.error(
             "cannot join, since etcd has no quorum. Run site.yml with a --limit that leaves this host out, which "
-            "starts the members. If most have lost their data, follow docs/etcd.md.",
+            "starts the members. If most have lost their data, follow docs/backups.md.",
             *empty,
         )
 

@@ -34,6 +34,8 @@ def is_external(cluster: Cluster, problems: Problems) -> bool:
     joined = [host for host in cluster.servers if host.member.joined]
     witnesses = joined or [host for host in cluster.servers if host.member.cluster]
     running = witnesses and ("external" if all(map(client_of, witnesses)) else "stacked")
+    if cluster.restore and cluster.restore.about:
+        running = cluster.restore.about.details["etcd_mode"]
     if running and given not in (None, running):
         problems.error(
             f"etcd_mode is {running} in this cluster, and cannot change. Set it back, or build a new cluster."

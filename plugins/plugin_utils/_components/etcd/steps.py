@@ -22,7 +22,7 @@ def _addresses(etcd: ExternalEtcd) -> list[str]:
     return [str(urlsplit(url).hostname) for url in etcd.endpoints]
 
 
-def _name_of(host: Host) -> str:
+def name_of(host: Host) -> str:
     return store_of(host).name or re.sub(r"[^\w.-]", "-", host.name, flags=re.ASCII)
 
 
@@ -36,10 +36,12 @@ def _wave_of(etcd: ExternalEtcd, host: Host) -> str:
 
 
 def _issuing(etcd: ExternalEtcd, host: Host, holder: str, reasons: Sequence[str], wave: str) -> list[Step]:
-    is_member, founds = holder == "member", "found" in etcd.intents.values()
+    is_member = holder == "member"
+    # A restored etcd keeps the CA that it had.
+    founds = "found" in etcd.intents.values() and not (etcd.lead and store_of(etcd.lead).holds_authority)
     request: dict[str, Any] = {
         "authority": Secret(_AUTHORITY, make=pki.new_authority if founds else None),
-        "name": _name_of(host) if is_member else "kube-apiserver-etcd-client",
+        "name": name_of(host) if is_member else "kube-apiserver-etcd-client",
         "addresses": list(host.node_ips) if is_member else [],
     }
     args = {
@@ -70,7 +72,7 @@ def member_steps(cluster: Cluster, etcd: ExternalEtcd, host: Host) -> list[Step]
     intent, store = etcd.intents[host.name], store_of(host)
     joins = intent in ("join", "replace")
     args = {
-        "name": _name_of(host),
+        "name": name_of(host),
         "address": host.node_ip,
         "version": str(settings.wanted_version(cluster)),
         "architecture": host.architecture,

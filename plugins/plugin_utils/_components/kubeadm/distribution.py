@@ -14,10 +14,11 @@ from ..._component import ApiWave, Distribution, Needs, Step, api_step
 from ..._downloads import Artifact
 from ..._images import Controller
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
+from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Restore, Version
 from ..._versions import check_version_change, parse_version, running_version
 from ..addons import marks_a_cni
 from . import adoption, cni, images, inherited, settings, steps
+from . import restore as restoring
 
 DEFAULT_VERSION = Version(1, 34, 3)
 # The first with the v1beta4 configuration.
@@ -38,6 +39,10 @@ def _refuse_second_network(cluster: Cluster, network: str, problems: Problems) -
 def _refuse_fixed_changes(config: dict[str, Any], host: Host, problems: Problems) -> None:
     theirs = inherited.shown_by(host).get("settings", {}).get("cluster")
     fixed = {key: layout.dig(theirs, key) for key in layout.FIXED_KEYS} if theirs else host.seen["kubeadm"].get("fixed")
+    _refuse_other_than(fixed, config, problems)
+
+
+def _refuse_other_than(fixed: dict[str, Any] | None, config: dict[str, Any], problems: Problems) -> None:
     for key, value in (fixed or {}).items():
         if (layout.dig(config, key) or None) != (value or None):
             problems.error(
@@ -161,6 +166,8 @@ class Kubeadm(Distribution):
         config, network = settings.cluster_config(cluster), settings.cni_of(cluster)
         _refuse_second_network(cluster, network, problems)
         adoption.refuse(cluster, problems)
+        if cluster.restore and cluster.restore.about:
+            _refuse_other_than(cluster.restore.about.details["fixed"], config, problems)
         is_down = cluster.lead and cluster.lead.member.joined and not cluster.lead.member.serving
         if is_down and running_version(cluster) not in (None, cluster.version):
             problems.error(
@@ -197,7 +204,19 @@ class Kubeadm(Distribution):
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         taints = [each for each in (*self.taints(cluster, host), *host.vars["slipway_node_taints"]) if each[-1] != "-"]
         network = [steps.bridge_step(cluster, host)] if settings.cni_of(cluster) == "bridge" else []
-        return [*network, steps.node_step(cluster, host, taints)]
+        return [*network, steps.node_step(cluster, host, taints), *restoring.timer_steps(cluster, host)]
+
+    def snapshot_step(self, cluster: Cluster, server: Host, args: dict[str, Any]) -> Step:
+        return Step("kubeadm_snapshot", args, [f"take a snapshot on {server.name}"])
+
+    def before_restore(self, cluster: Cluster, restore: Restore, problems: Problems) -> None:
+        restoring.before_restore(cluster, restore, problems)
+
+    def forget(self, cluster: Cluster, host: Host, restore: Restore) -> None:
+        restoring.forget(host)
+
+    def restore_steps(self, cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
+        return restoring.steps(cluster, host, restore) if host.is_server else []
 
     def releases(self, cluster: Cluster, host: Host) -> list[Artifact]:
         return steps.artifacts(cluster, host)

@@ -76,6 +76,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
         "wait_for_ready": cluster.has_cni and (joins or not cluster.lead or cluster.lead.member.serving),
+        "restored": cluster.follows_restore,
         "timeout": host.vars["slipway_timeout"],
     }
     member = host.member
@@ -118,7 +119,11 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     published = inherited.of(cluster).get("published", {})
     applied = {**published, **lead.seen["kubeadm"].get("applied", {})}
     # A founder applies them as it starts. Under a --limit without servers, they wait for the servers.
-    publish = lead.intent != "found" and not cluster.grows and any(host.intent for host in cluster.servers)
+    publish = (
+        (lead.intent != "found" or bool(cluster.restore))
+        and not cluster.grows
+        and any(host.intent for host in cluster.servers)
+    )
     # kubeadm lets no second control plane into a cluster that was made without an endpoint.
     theirs = inherited.shown_by(lead).get("settings") if cluster.grows else None
     if theirs and "controlPlaneEndpoint" not in theirs["cluster"] and any(host.is_server for host in joining):
@@ -132,6 +137,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
         "node_name": lead.node_name,
         "node_ip": lead.node_ip,
         "remove_members": [address for host in wiped for address in cluster.addresses_of(host)],
+        "absent_nodes": [host.node_name for host in joining if cluster.follows_restore],
         "invite": sorted({host.role for host in joining}),
         "token_seconds": _TOKEN_SECONDS + sum(_TOKEN_SECONDS_PER_HOST[host.role] for host in joining),
         "timeout": cluster.vars["slipway_timeout"],

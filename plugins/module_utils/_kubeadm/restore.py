@@ -1,0 +1,77 @@
+"""Takes a control plane out of service for a restore. Its pods run on, and kubeadm then founds or joins as ever."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._etcd import restore as etcd
+from .._etcd import wanted as etcd_release
+from .._host import files, staging, state, systemd, undo
+from .._host.job import Job
+from .._snapshot import restoring, store
+from . import layout, program, snapshot, static_pods
+
+Params = Mapping[str, Any]
+
+_PODS = ("kube-controller-manager", "kube-scheduler", "kube-apiserver")
+_KUBECONFIGS = ("admin", "super-admin", "controller-manager", "scheduler", "kubelet", "bootstrap-kubelet")
+
+
+def _stop(*, is_stacked: bool) -> None:
+    for unit in (program.UNIT, layout.KUBELET_UNIT):
+        systemd.stop(unit)
+    static_pods.stop(_PODS)
+    # Last, so that it ends in good order, with all that it knows on disk.
+    if is_stacked:
+        static_pods.stop(["etcd"])
+    # What a run that was cut off meant to finish, or to go back to, is of the former cluster.
+    state.forget("intent", "kubeadm")
+    for service in ("control-plane", "kubelet"):
+        undo.clear(service)
+
+
+def _former_files(params: Params, *, is_stacked: bool) -> list[str]:
+    keeps_keys = params["lead"] and not params["restored_files"]
+    # A survivor's manifest goes on naming etcd's version, until kubeadm writes it anew.
+    pods = [*_PODS, *(["etcd"] if is_stacked and not keeps_keys else [])]
+    return [
+        *(f"{layout.MANIFESTS}/{pod}.yaml" for pod in pods),
+        *(f"{layout.KUBERNETES}/{name}.conf" for name in _KUBECONFIGS),
+        f"{Path(layout.KUBELET_CONFIG).parent}/pki",
+        *snapshot.issued(),
+        *([] if keeps_keys else snapshot.authorities(is_stacked=is_stacked)),
+        *([] if is_stacked else [f"{layout.PKI}/etcd/ca.crt"]),
+    ]
+
+
+def _put_back(source: Path, path: str, params: Params, job: Job) -> None:
+    if source.exists() and Path(path).is_file() and source.read_bytes() == Path(path).read_bytes():
+        return
+    store.set_aside([path], params["aside"], job)
+    if job.change(f"write {path} from the snapshot"):
+        files.copy(source, path)
+
+
+def make_way(params: Params, job: Job) -> None:
+    is_stacked = bool(params["data_dir"])
+    if job.change("stop the kubelet and the control plane"):
+        _stop(is_stacked=is_stacked)
+    store.set_aside(_former_files(params, is_stacked=is_stacked), params["aside"], job)
+    if is_stacked:
+        etcd.exchange(params, job)
+    # A host with ca.crt and no ca.key would be taken for a worker.
+    for path in sorted(params["restored_files"], reverse=True):
+        _put_back(store.UNPACKED / f"{snapshot.FILES}{path}", path, params, job)
+    if job.check_mode:
+        return
+    if params["source"]:
+        staging.discard([etcd_release.release(params)])
+    if params["lead"]:
+        if (kubelet := store.UNPACKED / snapshot.KUBELET_CONFIG).exists() and params["restored_files"]:
+            _put_back(kubelet, layout.KUBELET_CONFIG, params, job)
+        # Or the keys would be taken for a member's.
+        state.save("intent", "kubeadm", {"action": "found", "since": time.time()})
+    restoring.discard_unpacked()

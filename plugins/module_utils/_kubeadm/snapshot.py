@@ -1,0 +1,115 @@
+"""Takes a snapshot on a control plane, of its own etcd or of an external one. The timer runs this code too."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from .._etcd.client import Etcd
+from .._host import net
+from .._host.errors import SlipwayError
+from .._host.files import read_text
+from .._host.job import Job
+from .._snapshot import archive, store
+from . import external_etcd, layout, observe
+
+# In the archive, the files that a restore puts back follow this with their whole path.
+FILES = "files"
+KUBELET_CONFIG = "kubelet.yaml"
+
+_AUTHORITIES = ("ca.crt", "ca.key", "sa.key", "sa.pub", "front-proxy-ca.crt", "front-proxy-ca.key")
+_ETCD_AUTHORITY = ("etcd/ca.crt", "etcd/ca.key")
+_ISSUED = (
+    *("apiserver", "apiserver-kubelet-client", "apiserver-etcd-client", "front-proxy-client"),
+    *("etcd/server", "etcd/peer", "etcd/healthcheck-client"),
+)
+_SECTIONS = {
+    "kube-apiserver": "apiServer",
+    "kube-controller-manager": "controllerManager",
+    "kube-scheduler": "scheduler",
+}
+_NOT_SHARED = re.compile("audit-log-path|log-file|(authentication-|authorization-)?kubeconfig|etcd-(ca|cert|key)file")
+
+
+def authorities(*, is_stacked: bool) -> list[str]:
+    """The keys that all control planes share."""
+    return [f"{layout.PKI}/{name}" for name in (*_AUTHORITIES, *(_ETCD_AUTHORITY if is_stacked else ()))]
+
+
+def issued() -> list[str]:
+    """Each control plane's own."""
+    return [f"{layout.PKI}/{name}.{kind}" for name in _ISSUED for kind in ("crt", "key")]
+
+
+def _on_host(path: str, volumes: list[dict[str, str]]) -> Path:
+    mounts = (each for each in volumes if Path(path).is_relative_to(each["mountPath"]))
+    mount = max(mounts, key=lambda each: len(each["mountPath"]), default=None)
+    return Path(mount["hostPath"], Path(path).relative_to(mount["mountPath"])) if mount else Path(path)
+
+
+def _users_files(config: Mapping[str, Any]) -> Iterator[str]:
+    """Those that a flag of the control plane names, such as the keys that Secrets are encrypted with."""
+    kubeadms = {Path(path).resolve() for path in (*authorities(is_stacked=True), *issued())}
+    for pod, section in _SECTIONS.items():
+        manifest = read_text(f"{layout.MANIFESTS}/{pod}.yaml") or ""
+        for flag, value in re.findall(r"""^\s*- ["']?--([\w-]+)=(/[^"'\n]+)""", manifest, re.MULTILINE):
+            path = _on_host(value, layout.dig(config, f"{section}.extraVolumes") or [])
+            if path.is_file() and path.resolve() not in kubeadms and not _NOT_SHARED.fullmatch(flag):
+                yield str(path if ".." not in path.parts else path.resolve())
+
+
+def _healthy_etcd() -> Etcd:
+    if external_etcd.is_used():
+        used = external_etcd.client_settings()
+        context = net.tls(ca=used.get("caFile"), certificate=used.get("certFile"), key=used.get("keyFile"))
+        members = [Etcd(url, context) for url in used["endpoints"]]
+    else:
+        members = [observe.local_etcd(observe.advertised_address())]
+    # One that is cut off from the others would give a snapshot too, of the past.
+    if healthy := next(filter(Etcd.is_healthy, members), None):
+        return healthy
+    raise SlipwayError(f"etcd is not healthy at {', '.join(each.url for each in members)}, so no snapshot is taken.")
+
+
+def take(params: Mapping[str, Any], job: Job) -> None:
+    if not (observe.advertised_address() and Path(layout.CA).exists()):
+        raise SlipwayError("This host is no control plane.", remedy="Take the snapshot on one.")
+    etcd, is_stacked, config = _healthy_etcd(), not external_etcd.is_used(), observe.cluster_config()
+    if not job.change(f"save a snapshot as {params['path']}"):
+        return
+    with store.saving(params, job) as draft:
+        database = draft.files[archive.DATABASE] = draft.scratch / archive.DATABASE
+        etcd.save_snapshot(database)
+        archive.verify_database(database)
+        users = sorted(set(_users_files(config)))
+        draft.files.update({f"{FILES}{path}": Path(path) for path in (*authorities(is_stacked=is_stacked), *users)})
+        if Path(layout.KUBELET_CONFIG).exists():
+            draft.files[KUBELET_CONFIG] = Path(layout.KUBELET_CONFIG)
+        details = {
+            "etcd_mode": "stacked" if is_stacked else "external",
+            "etcd_version": etcd.version(),
+            "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
+            "inherited": json.loads(read_text(layout.INHERITED) or "{}"),
+            "users_files": users,
+        }
+        draft.about = archive.About(
+            "kubeadm",
+            version=observe.control_plane_version(),
+            identity=hashlib.sha256((read_text(layout.CA) or "").encode()).hexdigest(),
+            endpoint=observe.server_of(layout.ADMIN_CONF).removeprefix("https://"),
+            details=details,
+        )
+
+
+def take_on_schedule(directory: str, cluster_name: str, keep: str) -> None:
+    path, job = Path(directory, store.name_of(cluster_name, store.stamp(), "scheduled")), Job()
+    try:
+        take({"path": str(path), "cluster_name": cluster_name, "keep": int(keep)}, job)
+    except (SlipwayError, OSError) as error:
+        sys.exit(str(error))
+    sys.stdout.writelines(f"{change}\n" for change in job.changes)

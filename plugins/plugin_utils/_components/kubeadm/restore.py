@@ -1,0 +1,87 @@
+"""kubeadm's part in snapshots and in a restore."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils._host.state import FORMAT
+from ....module_utils._kubeadm import layout, schedule, snapshot
+from ... import _restoring, _snapshots
+from ..._component import Step, converging, retiring
+from ..._problems import Problems
+from ..._spec import Cluster, Host, Restore
+from ..etcd import restore as etcd
+from ..etcd.steps import artifact
+from . import inherited, settings
+
+
+def timer_steps(cluster: Cluster, host: Host) -> list[Step]:
+    """They interrupt nothing."""
+    if host.is_server and (wanted := _snapshots.schedule_of(cluster)):
+        args = {
+            "calendar": wanted.calendar,
+            "keep": wanted.keep,
+            "directory": _snapshots.directory_of(cluster),
+            "cluster_name": cluster.name,
+            "python": host.seen["python"],
+        }
+        step = converging("kubeadm_snapshot_timer", args, host, [schedule.service(args)])
+        steps = [replace(step, reasons=["schedule snapshots"] if step.reasons else [])]
+    else:
+        steps = retiring(host, schedule.NAME)
+    return [replace(step, restarts=False, harmless=True) for step in steps]
+
+
+def _details(restore: Restore) -> Mapping[str, Any]:
+    return restore.about.details if restore.about else {}
+
+
+def before_restore(cluster: Cluster, restore: Restore, problems: Problems) -> None:
+    """An adopted cluster has settings that the inventory lacks. They are on its servers, or else in the snapshot."""
+    record = dict(_details(restore).get("inherited", {}))
+    if record.pop("format", FORMAT) > FORMAT:
+        problems.error("The snapshot was taken by a newer slipway.k8s. Upgrade the collection.")
+    elif record:
+        for host in cluster.servers:
+            host.seen["kubeadm_settings"] = {"record": record}
+    if theirs := [host.name for host in cluster.servers if "their_kubelet" in host.seen["kubeadm"]]:
+        problems.error("has not been adopted. Run site.yml first; if the cluster is down, reset it.", *theirs)
+    elif restore.about and not (_details(restore)["fixed"] or inherited.of(cluster)):
+        problems.error("The snapshot is from before the cluster was adopted, and fits only the servers that were.")
+    lead = restore.lead
+    if (
+        lead is restore.survivor
+        and lead.member.etcd
+        and not (lead.seen["kubeadm"]["has_data"] or _restoring.record_of(lead))
+    ):
+        problems.error("is slipway_restore_survivor, but its data is gone. Restore a snapshot.", lead.name)
+    moved = layout.dig(inherited.of(cluster), "cluster.certificatesDir") not in (None, layout.PKI)
+    if moved and not inherited.has_their_unit(lead):
+        problems.error("is new, and this cluster keeps its certificates where only its own servers can.", lead.name)
+
+
+def forget(host: Host) -> None:
+    gone = ("serving", "nodes", "etcd", "applied", "certificates", "version", "published_endpoints")
+    if host.is_server:
+        kept = {key: value for key, value in host.seen["kubeadm"].items() if key not in gone}
+        host.seen["kubeadm"] = {**kept, "intent": ""}
+
+
+def steps(cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
+    is_lead = host is restore.lead
+    # kubeadm hands the keys on to those that join, but not the user's own files.
+    everything = (name.removeprefix(snapshot.FILES) for name in restore.names if name.startswith(f"{snapshot.FILES}/"))
+    restored = list(everything if is_lead else _details(restore).get("users_files", ()))
+    args = {"aside": restore.aside, "timeout": host.vars["slipway_timeout"]}
+    preparing, artifacts = [], []
+    if not cluster.etcd:
+        args["data_dir"] = layout.dig(settings.cluster_config(cluster), "etcd.local.dataDir") or "/var/lib/etcd"
+        if is_lead:
+            args.update(etcd.seeding(cluster, host, restore, name=host.node_name))
+            preparing, artifacts = etcd.preparing(args), [artifact(cluster, host)]
+    reason = f"move its data to {restore.aside}"
+    args = {**args, "lead": is_lead, "restored_files": restored}
+    making_way = Step("kubeadm_restore", args, [reason], restarts=True, wave="set_aside", artifacts=artifacts)
+    return [*([_snapshots.unpacking(restore)] if restored else []), *preparing, making_way]

@@ -1,0 +1,188 @@
+"""restore.yml: the servers' data is set aside, and they are then planned for as if they were new."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._host.errors import SlipwayError
+from ...module_utils._snapshot import archive
+from .. import _restoring, _snapshot_source, _snapshots
+from .._addresses import parse_endpoint
+from .._component import Step
+from .._components import taking_part, working_on
+from .._problems import Problems
+from .._spec import Cluster, Host, Membership, Restore, Version
+from .._versions import running_version
+from .purpose import Purpose, ready_summary, require_confirmation
+
+
+def _survivor(cluster: Cluster) -> Host | None:
+    name = cluster.vars["slipway_restore_survivor"]
+    return _snapshot_source.host_named(cluster, name, "slipway_restore_survivor") if name else None
+
+
+def _holders(cluster: Cluster) -> list[Host]:
+    """Every host that may have a part of the data."""
+    return list(dict.fromkeys([*cluster.servers, *cluster.in_group("etcd")]))
+
+
+def _addresses_of(host: Host) -> set[str]:
+    return {host.reached_at, *host.node_ips, *(cidr.partition("/")[0] for cidr in host.seen["addresses"])}
+
+
+def _endpoint_owner(cluster: Cluster, endpoint: str | None) -> Host | None:
+    """The server whose own address it is. A floating address is nobody's."""
+    address = (parse_endpoint(endpoint or "", cluster.api_port) or ("",))[0]
+    owners = (host for host in cluster.servers if address in (*host.node_ips, *host.member.node_ips, host.reached_at))
+    return next(owners, None) if address else None
+
+
+def _choose_lead(cluster: Cluster, survivor: Host | None, problems: Problems) -> Host:
+    owner = _endpoint_owner(cluster, cluster.vars["slipway_api_endpoint"])
+    in_use = next((host.member.endpoint for host in cluster.hosts.values() if host.member.endpoint), None)
+    former = _endpoint_owner(cluster, in_use[0] if in_use else cluster.snapshot and cluster.snapshot.about.endpoint)
+
+    def rank(host: Host) -> tuple[bool, ...]:
+        # Without a snapshot, the cluster's keys are the lead's own.
+        is_fit = not survivor or bool(host.member.cluster)
+        is_survivor = host is survivor and bool(host.member.etcd)
+        return is_survivor, is_fit, host is owner, bool(_restoring.record_of(host)), host is former
+
+    lead = max(cluster.servers, key=rank)
+    if survivor and not lead.member.cluster:
+        problems.error("No server has the cluster's keys, so slipway_restore_survivor cannot help. Restore a snapshot.")
+    elif owner not in (None, lead):
+        problems.error(
+            f"must start first, but slipway_api_endpoint is another server's own address. Set it to {lead.name}'s.",
+            lead.name,
+        )
+    return lead
+
+
+def _refuse_strangers(cluster: Cluster, problems: Problems) -> None:
+    if not (cluster.snapshot and (about := cluster.snapshot.about)):
+        return
+    if about.distribution != cluster.distribution:
+        problems.error(f"The snapshot is of a {about.distribution} cluster, and this one is {cluster.distribution}.")
+    # A host that has lost its CA has no digest to show.
+    digests = {host.name: host.member.cluster for host in cluster.hosts.values() if " " not in host.member.cluster}
+    if strangers := [name for name, digest in digests.items() if digest not in ("", about.identity)]:
+        problems.error(
+            f"belongs to another cluster ({digests[strangers[0]][:12]}) than the snapshot ({about.identity[:12]}, "
+            f"{cluster.snapshot.manifest.cluster_name}). Give this cluster's snapshot, or reset these hosts.",
+            *strangers,
+        )
+
+
+def _refuse_another_api(cluster: Cluster, problems: Problems) -> None:
+    if any(host.seen.get("endpoint_answers") for host in cluster.servers) and not any(
+        host.member.cluster for host in cluster.servers
+    ):
+        problems.error(
+            "An API already answers at the cluster's endpoint, but no server of the inventory is its member. List that "
+            "cluster's servers, shut them down, or choose another address."
+        )
+
+
+def _settle_version(cluster: Cluster, problems: Problems) -> None:
+    """Data is only sure to be readable by the minor version that wrote it."""
+    variable, running = f"{cluster.distribution}_version", running_version(cluster)
+    theirs = Version.parse(cluster.snapshot.about.version) if cluster.snapshot else running
+    given = Version.parse(cluster.vars[variable] or "")
+    if theirs and given and given[:2] != theirs[:2]:
+        problems.error(
+            f"The data is of {theirs}, and {variable} is {given}. Restore with -e {variable}={theirs}, and upgrade "
+            "afterwards."
+        )
+    elif theirs and not cluster.vars[variable]:
+        cluster.vars[variable] = str(running if running and running[:2] == theirs[:2] else theirs)
+
+
+def _forget(cluster: Cluster, restore: Restore) -> None:
+    cluster.lead = None
+    for host in _holders(cluster):
+        for part in working_on(cluster, host):
+            part.forget(cluster, host, restore)
+        if host.is_server and (was := host.member).cluster:
+            identity = restore.about.identity if restore.about else was.cluster
+            host.member = Membership(identity, was.role, "join", was.node_name, was.node_ips)
+        elif host.is_server:
+            host.member = Membership()
+
+
+class Restoration(Purpose):
+    restores = True
+    not_for_openshift = "This playbook is for k3s and kubeadm."
+
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        given = [bool(cluster.vars[f"slipway_restore_{kind}"]) for kind in ("from", "survivor")]
+        if sum(given) != 1:
+            problems.error(
+                "Give either a snapshot, as -e slipway_restore_from=PATH or HOST:/PATH, or after a lost quorum the "
+                "member whose data is to be kept, as -e slipway_restore_survivor=HOST."
+            )
+        try:
+            holder = _survivor(cluster) or (given[0] and _snapshot_source.locate(cluster).host) or None
+        except SlipwayError as error:
+            holder = None
+            problems.error(str(error))
+        if outside := [host.name for host in (*_holders(cluster), holder) if host and not host.in_limit]:
+            problems.error("is outside --limit, and a restore needs it. Run without that.", *outside)
+        kept = "the survivor has" if given[1] else "the snapshot holds"
+        require_confirmation(cluster, problems, f"This stops {cluster.name}, and takes it back to what {kept}.")
+
+    def questions(self, cluster: Cluster, host: Host) -> dict[str, Any]:
+        source = cluster.vars["slipway_restore_from"] and _snapshot_source.locate(cluster)
+        return {_snapshot_source.FETCH_SUBJECT: source.path} if source and source.host is host else {}
+
+    def load(self, cluster: Cluster, problems: Problems) -> None:
+        cluster.snapshot = _snapshot_source.load(cluster, problems) if cluster.vars["slipway_restore_from"] else None
+
+    def narrow(self, cluster: Cluster, problems: Problems) -> None:
+        for host in (host for host in _holders(cluster) if not host.seen):
+            problems.error(
+                f"cannot be stopped, and might go on with the old data. {host.unknown.partition(chr(10))[0]} Rebuild "
+                "it; or see that it stays off, and take it out of the inventory.",
+                host.name,
+            )
+        if problems.errors:
+            return
+        snapshot, survivor = cluster.snapshot, _survivor(cluster)
+        source = _restoring.source_of(survivor) if survivor else ""
+        source = snapshot.manifest.files[archive.DATABASE].sha256 if snapshot else source
+        goes_on = {"source": source, "serving": True}
+        _refuse_strangers(cluster, problems)
+        if any(host.member.serving and _restoring.record_of(host) == goes_on for host in cluster.servers):
+            problems.warn("This restore was cut off after the API was back, and is now finished.")
+            return
+        aside = f"{_snapshots.directory_of(cluster)}/before-restore-{cluster.stamp}"
+        restore = Restore(_choose_lead(cluster, survivor, problems), aside, survivor=survivor, source=source)
+        if snapshot:
+            restore = replace(restore, path=snapshot.path, about=snapshot.about, names=tuple(snapshot.manifest.files))
+        if survivor and (survivor.member.etcd or "etcd" not in survivor.groups):
+            views = {host.name: host.member.etcd for host in cluster.servers if host.member.etcd}
+            _restoring.refuse_survivor(cluster, survivor, views, problems)
+        if problems.errors:
+            return
+        _refuse_another_api(cluster, problems)
+        _settle_version(cluster, problems)
+        for part in taking_part(cluster):
+            part.before_restore(cluster, restore, problems)
+        cluster.restore = restore
+        _forget(cluster, restore)
+
+    def steps(self, cluster: Cluster, host: Host) -> list[Step]:
+        if not (restore := cluster.restore):
+            return []
+        begun = [_restoring.noting("begun", restore.source, wave="set_aside")] if host is restore.lead else []
+        own = [step for part in working_on(cluster, host) for step in part.restore_steps(cluster, host, restore)]
+        # A host that is a member of etcd and a server is sent the archive once.
+        return [*begun, *(step for index, step in enumerate(own) if step.reasons and step not in own[:index])]
+
+    def summary(self, cluster: Cluster, *, failures: bool) -> str:
+        taken = f"the snapshot of {cluster.snapshot.manifest.created}" if cluster.snapshot else "its survivor"
+        aside = f" The former data is in {cluster.restore.aside} on each server." if cluster.restore else ""
+        rest = " Bring in the hosts named below with site.yml: restore.yml would start over." * failures
+        ready = ready_summary(cluster, "node", failures=failures)
+        return f"{cluster.name} is restored from {taken}.{aside}{rest}\n{ready}"

@@ -1,0 +1,67 @@
+"""snapshot.yml: the lead takes one, and the controller fetches it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...module_utils._snapshot import archive, store
+from .. import _snapshots
+from .._component import FETCH, ApiWave, Step
+from .._plan import Plan
+from .._problems import Problems
+from .._report import headline
+from .._spec import Cluster
+from .purpose import OnMembers
+
+_KIND = "manual"
+
+
+def _destination(cluster: Cluster) -> Path | None:
+    given = cluster.vars["slipway_snapshot_dest"]
+    if given.lower() == "none":
+        return None
+    path = Path(given).expanduser().absolute()
+    return path if path.name.endswith(archive.SUFFIX) else path / store.name_of(cluster.name, cluster.stamp, _KIND)
+
+
+class Snapshot(OnMembers):
+    def check(self, cluster: Cluster, problems: Problems) -> None:
+        if path := _destination(cluster):
+            existing = next(parent for parent in path.parents if parent.exists())
+            if not (existing.is_dir() and os.access(existing, os.W_OK)):
+                problems.error(f"slipway_snapshot_dest needs {existing} to be a directory that you can write to.")
+
+    def missed(self, cluster: Cluster, left_out: Mapping[str, str]) -> dict[str, str]:
+        """A snapshot matters most while hosts are down."""
+        return {}
+
+    def refuse(self, cluster: Cluster, problems: Problems) -> None:
+        if cluster.lead and not cluster.lead.member.serving:
+            problems.error(
+                "No server's API answers, so no snapshot can be taken. site.yml starts servers that are stopped; "
+                "docs/backups.md has the way back from a lost quorum."
+            )
+
+    def api_steps(self, cluster: Cluster, plan: Plan, problems: Problems) -> dict[ApiWave, list[Step]]:
+        taking = cluster.lead and _snapshots.taking(cluster, cluster.lead, _KIND)
+        if not (cluster.lead and taking):
+            problems.error("This cluster's datastore is not one that we can save. Back it up with its own tools.")
+            return {}
+        if not (path := _destination(cluster)):
+            return {"finish": [taking]}
+        args = {"source": _snapshots.path_for(cluster, cluster.lead, _KIND), "path": path}
+        return {"finish": [taking, Step(FETCH, args, [f"fetch it to {path}"])]}
+
+    def summary(self, cluster: Cluster, *, failures: bool) -> str:
+        lead = cluster.lead or cluster.servers[0]
+        there, here = _snapshots.path_for(cluster, lead, _KIND), _destination(cluster)
+        places = [f"{lead.name}:{there}", *([str(here)] if here else [])]
+        return "\n  ".join(
+            [
+                f"{headline(cluster)}: the snapshot is verified. It holds every Secret and the cluster's keys.",
+                *places,
+                f"To restore it: {_snapshots.command_for(cluster, places[-1])}",
+            ]
+        )

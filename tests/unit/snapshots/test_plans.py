@@ -1,0 +1,293 @@
+"""snapshot.yml and restore.yml inside the real Check and Decide, for kubeadm."""
+
+from pathlib import Path
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout
+from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
+from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Upload
+from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
+from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
+from ansible_collections.slipway.k8s.plugins.plugin_utils._report import describe_plan
+from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Snapshot
+
+from tests.unit.etcd.test_etcd_plans import api_server, store
+from tests.unit.phases.clusters import UNREACHABLE, address_of, cluster_of, decided, empty, member
+
+SERVERS = ("s1", "s2", "s3")
+ARCHIVE = Path("/backups/shop.tar.gz")
+ENCRYPTION = "/etc/kubernetes/encryption.yaml"
+DIGEST = "d" * 64
+
+
+def snapshot(*, distribution="kubeadm", version="v1.34.3", endpoint="192.0.2.200:6443", **details):
+    fixed = {"networking.podSubnet": "10.244.0.0/16"}
+    usual = {"etcd_mode": "stacked", "etcd_version": "v3.6.5", "fixed": fixed, "inherited": {}, "users_files": []}
+    about = archive.About(distribution, version, "ours", endpoint, {**usual, **details})
+    names = ["etcd.db", *(f"files{path}" for path in (layout.CA, *about.details["users_files"]))]
+    files = dict.fromkeys(names, archive.Entry(1, DIGEST, 0o600))
+    return Snapshot(ARCHIVE, archive.Manifest("slipway", "2026-01-31T12:00:00Z", about, files))
+
+
+def server(name, **options):
+    observation = member(name, voters=SERVERS, nodes=("w1",), **options)
+    observation["seen"]["kubeadm"].update(has_data=True, etcd_version="3.6.4")
+    observation["seen"].update(listening=[22, 2379, 2380, 6443, 10250], endpoint_answers=options.get("up", True))
+    return observation
+
+
+def running(**options):
+    return {**{name: server(name, **options) for name in SERVERS}, "w1": member("w1")}
+
+
+def lost(**options):
+    return {**{name: empty(name) for name in SERVERS}, "w1": member("w1", **options)}
+
+
+def noted(observation, source=DIGEST, *, serving):
+    observation["seen"]["snapshots"] = {"newest": [], "restore": {"source": source, "serving": serving}}
+    return observation
+
+
+def restored(observations, given=None, *, survivor=None, **options):
+    problems = Problems()
+    groups = {"etcd": [name for name in observations if name[0] == "e"]}
+    cluster = cluster_of(list(observations), problems, groups=groups, slipway_restore_survivor=survivor, **options)
+    take_observations(cluster, observations)
+    cluster.snapshot = None if survivor else given or snapshot()
+    plan = decide(cluster, problems, PURPOSES["restore"])
+    return cluster, plan, "\n".join(problems.errors.lines())
+
+
+def args_of(plan, wave, host, module):
+    (step,) = (step for step in plan.steps[wave][host] if step.module == module)
+    return step.args
+
+
+def modules(plan, wave, host):
+    return [step.module for step in plan.steps[wave][host]]
+
+
+def turns(plan):
+    return [(wave, *hosts) for wave, hosts in plan.turns() if wave not in ("stage", "network", "admit", "finish")]
+
+
+@pytest.mark.parametrize("hosts", [running, lost, lambda: running(up=False)])
+def test_all_servers_stop_then_one_starts_and_the_rest_join(hosts):
+    cluster, plan, errors = restored(hosts())
+    assert not errors
+    assert turns(plan) == [
+        ("set_aside", *SERVERS),
+        ("first", "s1"),
+        ("server_joins", "s2"),
+        ("server_joins", "s3"),
+        ("workers", "w1"),
+    ]
+    assert modules(plan, "stage", "s1")[:2] == ["snapshot_restore", "etcd_restore"]
+    assert args_of(plan, "stage", "s1", "snapshot_restore")["src"] == Upload(ARCHIVE)
+    assert "snapshot_restore" not in modules(plan, "stage", "s2")
+    assert "etcd-v3.6.5-amd64" in [each.release for each in plan.artifacts["s1"]]
+    assert modules(plan, "set_aside", "s1") == ["snapshot_restore", "kubeadm_restore"]
+    assert args_of(plan, "set_aside", "s1", "kubeadm_restore")["restored_files"] == [layout.CA]
+    assert args_of(plan, "first", "s1", "kubeadm_node")["restored"]
+    assert modules(plan, "admit", "s1") == ["kubeadm_cluster"]
+    assert args_of(plan, "admit", "s1", "kubeadm_cluster")["absent_nodes"] == ["s2", "s3"]
+    assert [plan.steps["network"]["s1"][0].args["state"], plan.steps["finish"]["s1"][-1].args["state"]] == [
+        "serving",
+        "ended",
+    ]
+    assert "s1: start the restored cluster" in describe_plan(cluster, plan)
+
+
+def test_every_server_gets_the_users_files_and_only_the_lead_the_keys():
+    plan = restored(lost(), snapshot(users_files=[ENCRYPTION]))[1]
+    assert args_of(plan, "set_aside", "s1", "kubeadm_restore")["restored_files"] == [layout.CA, ENCRYPTION]
+    assert args_of(plan, "set_aside", "s2", "kubeadm_restore")["restored_files"] == [ENCRYPTION]
+    assert "snapshot_restore" in modules(plan, "stage", "s2")
+
+
+def test_the_server_at_the_endpoint_starts_first():
+    assert restored(lost(), slipway_api_endpoint=address_of("s3"))[0].lead.name == "s3"
+    hosts = {name: empty(name) for name in SERVERS}
+    cluster = restored(hosts, snapshot(endpoint=f"{address_of('s2')}:6443"), slipway_api_endpoint=None)[0]
+    assert (cluster.lead.name, cluster.endpoint) == ("s2", (address_of("s2"), 6443))
+
+
+@pytest.mark.parametrize(
+    ("taken", "runs", "given", "expected"),
+    [
+        ("v1.33.4", "v1.34.3", None, "v1.33.4"),
+        ("v1.34.1", "v1.34.3", None, "v1.34.3"),
+        ("v1.34.1", "v1.34.1", "v1.34.3", "v1.34.3"),
+    ],
+)
+def test_the_minor_version_is_the_snapshots(taken, runs, given, expected):
+    hosts = {**running(version=runs), "w1": member("w1", version=taken)}
+    _, plan, errors = restored(hosts, snapshot(version=taken), kubeadm_version=given)
+    assert not errors
+    assert args_of(plan, "first", "s1", "kubeadm_node")["version"] == expected
+
+
+def test_new_servers_get_the_settings_that_an_adopted_cluster_had():
+    theirs = {"cluster": {"apiServer": {"extraArgs": [{"name": "event-ttl", "value": "2h"}]}}, "proxy": {}}
+    theirs["cluster"].update(networking={"podSubnet": "10.9.0.0/16", "serviceSubnet": "10.8.0.0/16", "dnsDomain": "a"})
+    theirs["cluster"].update(imageRepository="registry.k8s.io")
+    given = snapshot(inherited={"format": 1, **theirs}, fixed={"networking.podSubnet": "10.9.0.0/16"})
+    _, plan, errors = restored(lost(), given)
+    assert not errors
+    assert args_of(plan, "first", "s1", "kubeadm_node")["cluster_config"]["apiServer"] == theirs["cluster"]["apiServer"]
+
+
+def answering():
+    hosts = lost()
+    hosts["s1"]["seen"]["endpoint_answers"] = True
+    return hosts
+
+
+@pytest.mark.parametrize(
+    ("hosts", "given", "variables", "said"),
+    [
+        (running(), snapshot(distribution="k3s"), {}, "is of a k3s cluster, and this one is kubeadm"),
+        (running(of="theirs"), None, {}, "s1, s2, s3: belongs to another cluster (theirs) than the snapshot"),
+        (lost(of="theirs"), None, {}, "w1: belongs to another cluster"),
+        ({**running(), "s2": UNREACHABLE}, None, {}, "s2: cannot be stopped, and might go on with the old data"),
+        (answering(), None, {}, "An API already answers"),
+        (running(), snapshot(version="v1.33.4"), {"kubeadm_version": "1.34.3"}, "with -e kubeadm_version=v1.33.4"),
+        (running(), snapshot(version="v1.33.4"), {}, "w1: runs v1.34.3"),
+        (lost(), None, {"kubeadm_pod_cidr": "10.9.0.0/16"}, "kubeadm_pod_cidr is 10.244.0.0/16 in this cluster"),
+        (lost(), None, {"etcd_version": "3.5.30"}, "The snapshot is of etcd v3.6.5"),
+        (lost(), snapshot(etcd_mode="external"), {}, "no host of the group etcd can take the data"),
+        ({**lost(), "e1": empty("e1")}, None, {}, "this cluster's etcd is stacked"),
+        (lost(), snapshot(fixed={}), {}, "from before the cluster was adopted"),
+        (lost(), snapshot(inherited={"format": 2}), {}, "newer slipway.k8s"),
+    ],
+)
+def test_a_snapshot_that_does_not_fit_changes_nothing(hosts, given, variables, said):
+    _, plan, errors = restored(hosts, given, **variables)
+    assert said in errors
+    assert not plan.steps
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, "Give either a snapshot"),
+        ({"slipway_restore_from": "s1:/a", "slipway_restore_survivor": "s1"}, "Give either a snapshot"),
+        ({"slipway_restore_from": "absent.tar.gz"}, "the controller has no file"),
+        ({"slipway_restore_from": "s11:/a"}, "'s11', which is no host of this cluster. Did you mean s1?"),
+        ({"slipway_restore_survivor": "x"}, "slipway_restore_survivor has 'x'"),
+        ({"slipway_restore_from": "s1:/a", "limit": ["s1", "w1"]}, "s2, s3: is outside --limit"),
+        ({"slipway_restore_from": "S1:/a", "slipway_confirm": None}, "-e slipway_confirm=slipway"),
+        ({"slipway_restore_from": "S1:/a", "limit": SERVERS}, None),
+    ],
+)
+def test_what_is_refused_before_any_host_is_contacted(options, said):
+    problems = Problems()
+    cluster = cluster_of([*SERVERS, "w1"], problems, **{"slipway_confirm": "Slipway", **options})
+    PURPOSES["restore"].check(cluster, problems)
+    assert [said in line for line in problems.errors.lines()] == [True] * bool(said)
+
+
+def test_a_survivor_keeps_its_keys_and_its_data():
+    _, plan, errors = restored({**lost(), "s2": server("s2", up=False)}, survivor="S2")
+    assert not errors
+    assert turns(plan)[1:4] == [("first", "s2"), ("server_joins", "s1"), ("server_joins", "s3")]
+    args = args_of(plan, "set_aside", "s2", "kubeadm_restore")
+    assert (args["source"], args["restored_files"], args["version"]) == ("survivor", [], "v3.6.4")
+    assert not {"snapshot_restore", "etcd_restore"} & set(modules(plan, "stage", "s2"))
+
+
+def test_what_is_no_survivor():
+    assert "has a quorum, so nothing needs restoring" in restored(running(), survivor="s1")[2]
+    hosts = {**lost(), "s2": server("s2", up=False)}
+    assert "s1: is slipway_restore_survivor, but has no data" in restored(hosts, survivor="s1")[2]
+    hosts["s2"]["seen"]["kubeadm"]["has_data"] = False
+    assert "its data is gone" in restored(hosts, survivor="s2")[2]
+    hosts = {**lost(), "s2": server("s2", up=False)}
+    assert "another server's own address" in restored(hosts, survivor="s2", slipway_api_endpoint=address_of("s1"))[2]
+
+
+def test_a_restore_that_was_cut_off_early_starts_over_on_the_same_lead_and_blocks_the_rest():
+    def hosts():
+        return {**lost(), "s2": noted(server("s2", up=False, intent="found"), serving=False)}
+
+    assert turns(restored(hosts())[1])[:2] == [("set_aside", *SERVERS), ("first", "s2")]
+    for purpose in ("run", "add", "snapshot"):
+        assert "s2: a restore was cut off" in decided(hosts(), purpose=purpose)[2]
+    assert "a restore was cut off" in decided({"s1": noted(empty("s1"), serving=False)})[2]
+
+
+@pytest.mark.parametrize("run", [restored, decided])
+def test_once_the_api_is_back_a_restore_is_only_finished(run):
+    lead = noted(member("s2", voters=("s2",), nodes=("s1", "s3", "w1")), serving=True)
+    _, plan, errors = run({**lost(), "s2": lead})
+    assert not errors
+    assert [turn for turn in turns(plan) if turn[0] != "servers"] == [
+        ("server_joins", "s1"),
+        ("server_joins", "s3"),
+        ("workers", "w1"),
+    ]
+    assert modules(plan, "admit", "s2") == ["kubeadm_cluster"]
+    assert plan.steps["finish"]["s2"][-1].args["state"] == "ended"
+
+
+def test_another_snapshot_starts_over():
+    hosts = {**running(), "s1": noted(server("s1"), "another", serving=True)}
+    assert turns(restored(hosts)[1])[0] == ("set_aside", *SERVERS)
+
+
+ETCD = ("e1", "e2", "e3")
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_an_external_etcd_is_restored_on_one_member_before_any_api_starts(is_new):
+    hosts = {"s1": api_server("s1", ETCD), **{name: store(name, ETCD, holds_kubernetes=True) for name in ETCD}}
+    hosts = {name: empty(name) for name in hosts} if is_new else hosts
+    _, plan, errors = restored(hosts, snapshot(etcd_mode="external", etcd_version="v3.5.30"))
+    assert not errors
+    assert [turn for turn in turns(plan) if turn[0] != "etcd_prepare"] == [
+        ("set_aside", "s1", *ETCD),
+        ("etcd_first", "e1"),
+        ("etcd_joins", "e2"),
+        ("etcd_joins", "e3"),
+        ("etcd_members", "s1"),
+        ("first", "s1"),
+    ]
+    assert [args_of(plan, "set_aside", name, "etcd_restore").get("source") for name in ETCD] == ["snapshot", None, None]
+    assert "data_dir" not in args_of(plan, "set_aside", "s1", "kubeadm_restore")
+    authority = args_of(plan, "etcd_first", "e1", "etcd_credentials")["credentials"].arguments["authority"]
+    assert bool(authority.make) == is_new
+
+
+def test_the_survivor_of_an_external_etcd():
+    hosts = {"s1": api_server("s1", ETCD), "e1": empty("e1"), "e2": store("e2", ETCD, up=False), "e3": empty("e3")}
+    _, plan, errors = restored(hosts, survivor="e2")
+    assert not errors
+    assert ("etcd_first", "e2") in turns(plan)
+    assert args_of(plan, "set_aside", "e2", "etcd_restore")["source"] == "survivor"
+    assert "has a quorum" in restored({**hosts, "s1": api_server("s1"), "e2": store("e2", ("e2",))}, survivor="e2")[2]
+
+
+def test_a_snapshot_is_taken_on_a_server_that_answers_and_changes_nothing_else(tmp_path):
+    hosts = {**running(), "s1": UNREACHABLE, "w2": empty("w2")}
+    cluster, plan, errors = decided(hosts, purpose="snapshot", slipway_snapshot_dest=str(tmp_path / "a b"))
+    assert (errors, plan.left_out, list(plan.steps)) == ("", {}, ["finish"])
+    taking, fetching = plan.steps["finish"]["s2"]
+    assert taking.args["path"] == fetching.args["source"] == f"/var/backups/slipway/{fetching.args['path'].name}"
+    assert fetching.args["path"].parent == tmp_path / "a b"
+    said = PURPOSES["snapshot"].summary(cluster, failures=False)
+    assert f"""-e '{{"slipway_restore_from": "{fetching.args["path"]}"}}' -e slipway_confirm=slipway""" in said
+
+
+def test_where_a_snapshot_goes(tmp_path):
+    def steps(destination):
+        return decided(running(), purpose="snapshot", slipway_snapshot_dest=destination)[1].steps["finish"]["s1"]
+
+    assert len(steps("None")) == 1
+    assert steps(f"{tmp_path}/mine.tar.gz")[1].args["path"] == tmp_path / "mine.tar.gz"
+    (tmp_path / "file").touch()
+    problems = Problems()
+    PURPOSES["snapshot"].check(cluster_of(["s1"], problems, slipway_snapshot_dest=f"{tmp_path}/file/a"), problems)
+    assert "a directory that you can write to" in problems.errors.lines()[0]
+    assert "No server's API answers" in decided(running(up=False), purpose="snapshot")[2]
