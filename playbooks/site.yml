@@ -3,6 +3,18 @@
 - name: Check
   ansible.builtin.import_playbook: _check.yml
 
+- name: Look at the servers and the hosts that add_nodes names
+  hosts: "{{ query('slipway.k8s.plan', 'first_look') or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Observe each host
+      slipway.k8s.observe:
+      become: true
+
+    - name: Spare the other workers, unless the newcomers concern them  # noqa: run-once[task]
+      slipway.k8s.spare_bystanders:
+      run_once: true
+
 - name: Observe and decide
   hosts: "{{ query('slipway.k8s.plan', 'all') or '!all' }}"
   gather_facts: false

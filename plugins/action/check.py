@@ -142,7 +142,12 @@ def _prepare_observation(cluster: Cluster, purpose: Purpose) -> None:
             subjects["fqdn"] = {}
         _run.put("questions", subjects, host.name)
     outside = [host for host in machines if not host.in_limit]
-    _run.put("hosts", [host.name for host in machines if host.in_limit], "all")
+    inside = [host.name for host in machines if host.in_limit]
+    _run.put("hosts", inside, "all")
+    # A template may want any host's facts.
+    if not renders_facts and (bystanders := purpose.bystanders(cluster)):
+        _run.put("hosts", bystanders, "bystanders")
+        _run.put("hosts", sorted(set(inside) - set(bystanders)), "first_look")
     _run.put("hosts", [host.name for host in outside if host.is_server or host.groups], "other_servers")
     _run.put("hosts", [host.name for host in outside if not (host.is_server or host.groups)], "other_workers")
     for server in cluster.servers:

@@ -20,6 +20,8 @@ class ActionModule(Action):
         name = str(self._task.args.get("host", task_vars["inventory_hostname"]))
         server = _run.get("server", name)
         again = self._task.args.get("again")
+        if not again and name in _run.get("hosts", "first_look", []) and _run.get("observed", name):
+            return {}
         questions = _run.get("questions", name)
         to_fetch = questions.pop(_snapshot_source.FETCH_SUBJECT, None)
         if again:

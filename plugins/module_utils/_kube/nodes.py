@@ -52,6 +52,7 @@ def summary(node: Object) -> Object:
         "ready": is_ready(node),
         "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
         "runtime": status.get("nodeInfo", {}).get("containerRuntimeVersion", ""),
+        "machine_id": status.get("nodeInfo", {}).get("machineID"),
         "addresses": [entry["address"] for entry in status.get("addresses", []) if entry["type"] == "InternalIP"],
         "marks": marks_of(node),
         "cordoned_by_us": CORDON_ANNOTATION in node["metadata"].get("annotations", {}),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from .. import _bystanders
 from .._component import Step
 from .._options import did_you_mean
 from .._problems import Problems, listed
@@ -22,6 +23,9 @@ class Growth(Purpose):
         for name in sorted(cluster.named_to_add - known):
             hint = did_you_mean(name, cluster.machines) or " Put it in one of the cluster's groups."
             problems.error(f"add_nodes has {name!r}, which is no host of this cluster in the inventory.{hint}")
+
+    def bystanders(self, cluster: Cluster) -> list[str]:
+        return _bystanders.candidates(cluster)
 
     def narrow(self, cluster: Cluster, problems: Problems) -> None:
         """Before intents are assigned: the version is the one that runs, and new hosts that were not named stay out."""

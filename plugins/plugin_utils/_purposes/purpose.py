@@ -38,6 +38,10 @@ class Purpose:
     def load(self, cluster: Cluster, problems: Problems) -> None:
         """The one method that is not pure: after Observe, it reads what Decide needs of the controller's files."""
 
+    def bystanders(self, cluster: Cluster) -> list[str]:
+        """Hosts that are observed only if a first look at the others shows the need."""
+        return []
+
     def narrow(self, cluster: Cluster, problems: Problems) -> None:
         """After Observe, and before intents are assigned. A host that is no longer `in_limit` is left alone."""
 
