@@ -205,10 +205,10 @@ def _apply(service: Service, found: Differences, seen: Survey) -> None:
         ledger.remove_empty_directories()
 
     touched = [*(item.path for item in found.write), *found.remove]
-    if (found.restart and service.unit) or any(map(_is_unit_file, touched)):
-        systemd.reload_units()
     if found.enable and service.unit:
         systemd.enable(service.unit)
+    elif (found.restart and service.unit) or any(map(_is_unit_file, touched)):
+        systemd.reload_units()
 
 
 class _Activation:

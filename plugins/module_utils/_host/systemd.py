@@ -60,6 +60,7 @@ def reload_units() -> None:
 
 
 def enable(unit: str) -> None:
+    """Also reloads all units."""
     run(["systemctl", "enable", unit])
 
 
