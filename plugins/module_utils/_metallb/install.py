@@ -17,9 +17,7 @@ from .._kube.objects import ensure_absent, ensure_present
 from .._kube.rollouts import WORKLOADS, awaited_of, trouble_of
 from .reach import IGNORE_EXCLUDED
 from .reconcile import probe_webhook
-from .resources import NAMESPACE, as_selector, has_labels, name_of
-
-OURS = {"slipway.k8s/part": "metallb"}
+from .resources import CONTROLLER, NAMESPACE, OURS, POOL_DEFINITION, as_selector, has_labels, name_of, version_of
 
 # What another version or backend may leave behind and still have an effect. Definitions hold the users' objects.
 _PRUNED = (
@@ -28,8 +26,6 @@ _PRUNED = (
     ("apps/v1", "DaemonSet"),
     ("v1", "Service"),
 )
-CONTROLLER = Ref("apps/v1", "Deployment", "controller", NAMESPACE)
-POOL_DEFINITION = Ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ipaddresspools.metallb.io")
 # The node controller sets these while a node starts or is drained.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cilium.io/")
 
@@ -87,10 +83,6 @@ def _untolerated(node: Object, tolerations: Sequence[Object]) -> list[str]:
         for taint in node.get("spec", {}).get("taints", [])
         if taint["effect"] != "PreferNoSchedule" and not any(tolerates(each, taint) for each in tolerations)
     ]
-
-
-def version_of(controller: Object) -> str:
-    return str(controller["spec"]["template"]["spec"]["containers"][0]["image"].partition("@")[0].rpartition(":")[2])
 
 
 def install(params: dict[str, Any], job: Job) -> None:

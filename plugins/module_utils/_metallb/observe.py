@@ -9,7 +9,7 @@ from .._host.errors import SlipwayError
 from .._kube.api import Ref
 from .._kube.kubectl import Kubectl
 from . import resources
-from .install import CONTROLLER, OURS, POOL_DEFINITION, version_of
+from .resources import CONTROLLER, OURS, POOL_DEFINITION, version_of
 
 _SECONDS = 3
 

@@ -7,13 +7,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._host.errors import SlipwayError
-from .._kube.api import FIELD_MANAGER, Object
+from .._kube.api import FIELD_MANAGER, Object, Ref
 
 NAMESPACE = "metallb-system"
 POOL = "IPAddressPool"
 PEER = "BGPPeer"
 ADVERTISEMENTS = {"layer2": "L2Advertisement", "bgp": "BGPAdvertisement"}
+CONTROLLER = Ref("apps/v1", "Deployment", "controller", NAMESPACE)
+POOL_DEFINITION = Ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ipaddresspools.metallb.io")
 
+# On the objects of an installation that is ours.
+OURS = {"slipway.k8s/part": "metallb"}
 MANAGED_BY = {"app.kubernetes.io/managed-by": "slipway"}
 # On what was made from a whole list, and goes when the list drops it. A task's single pool does not carry it.
 LISTED = {"slipway.k8s/listed": "true"}
@@ -25,6 +29,10 @@ _LONGEST_NAME = 240
 
 def api_version(kind: str) -> str:
     return {PEER: "metallb.io/v1beta2", "Secret": "v1"}.get(kind, "metallb.io/v1beta1")
+
+
+def version_of(controller: Object) -> str:
+    return str(controller["spec"]["template"]["spec"]["containers"][0]["image"].partition("@")[0].rpartition(":")[2])
 
 
 def checked_name(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils._kube.api import Object, Ref
 from ....module_utils._metallb import install
-from ....module_utils._metallb.resources import NAMESPACE
+from ....module_utils._metallb.resources import CONTROLLER, NAMESPACE
 from ... import _components
 from ..._component import ApiWave, Component, Needs, Step
 from ..._downloads import Artifact
@@ -142,7 +142,7 @@ def _is_foreign(cluster: Cluster) -> bool:
         for item in each.objects
         if item["kind"] == "Deployment"
     )
-    return install.CONTROLLER in listed or (_found(cluster).get("ours") is False and not cluster.vars["metallb_adopt"])
+    return CONTROLLER in listed or (_found(cluster).get("ours") is False and not cluster.vars["metallb_adopt"])
 
 
 def _cannot_run_pods(cluster: Cluster) -> bool:
