@@ -22,13 +22,6 @@ def _path(topic: str, key: str = "") -> Path:
     return directory / hashlib.sha256(key.encode()).hexdigest()
 
 
-def scratch(topic: str) -> Path:
-    """A directory for files."""
-    directory = _path(topic).parent
-    directory.mkdir(parents=True, exist_ok=True)
-    return directory
-
-
 def begin() -> None:
     shutil.rmtree(_path("").parent, ignore_errors=True)
 
