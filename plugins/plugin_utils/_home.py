@@ -20,7 +20,7 @@ def is_writable(path: Path) -> bool:
 def usable(value: str, variable: str, role: str = "preflight") -> str:
     """In place of a default directory that cannot be written: one that lasts as long as this run."""
     is_lost = value == options_of(role)[variable]["default"] and not is_writable(Path(value).expanduser())
-    return str(_run.scratch(variable)) if is_lost else value
+    return str(_run.spare_path(variable)) if is_lost else value
 
 
 def settle(cluster: Cluster, problems: Problems) -> None:
@@ -29,4 +29,4 @@ def settle(cluster: Cluster, problems: Problems) -> None:
     path = cluster.kubeconfig_path
     if cluster.servers and not cluster.vars["slipway_kubeconfig"] and not is_writable(path.parent):
         problems.warn(f"{path.parent} cannot be written, so no kubeconfig outlasts this run. Set slipway_kubeconfig.")
-        cluster.vars["slipway_kubeconfig"] = str(_run.scratch("slipway_kubeconfig") / path.name)
+        cluster.vars["slipway_kubeconfig"] = str(_run.spare_path("slipway_kubeconfig") / path.name)

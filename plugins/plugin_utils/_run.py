@@ -26,7 +26,7 @@ def begin() -> None:
     shutil.rmtree(_path("").parent, ignore_errors=True)
 
 
-def scratch(name: str) -> Path:
+def spare_path(name: str) -> Path:
     """A place for files, which is not made yet."""
     return _path("scratch").with_name(name)
 
