@@ -60,9 +60,7 @@ class ActionModule(ControllerAction):
         if cluster.lead:
             _kubeconfig.check_destination(cluster, problems)
         acts = not (self._task.check_mode or only_looks)
-        terms = _hold.terms_of(
-            cluster, plan, problems, has_ended=_lifeline.has_ended, acts=acts, needs_majority=purpose.needs_majority
-        )
+        terms = _hold.terms_of(cluster, plan, problems, has_ended=_lifeline.has_ended, acts=acts)
 
         already = _run.get("warned")
         warn(*(line for line in problems.warnings.lines() if line not in already))
@@ -156,6 +154,7 @@ def _lay_out(cluster: Cluster, plan: Plan) -> None:
     before, after = ([(each, list(plan.hooks[each]))] if each in plan.hooks else [] for each in AROUND_INSTALL)
     _run.put("plan", [*before, *plan.turns(), *after], "turns")
     _run.put("plan", plan.batch, "batch")
+    _run.put("plan", plan.way_back, "way_back")
     if cluster.etcd and cluster.etcd.lead:
         observed = (host for host in cluster.in_group("etcd") if host.seen)
         intents = cluster.etcd.intents

@@ -16,6 +16,8 @@ class ActionModule(ControllerAction):
         reason = str(task_vars.get("ansible_failed_result", {}).get("msg") or "A step failed; see above.")
         _run.put("failed", reason, host)
         _run.put("plan", True, "no_more_restarts")
-        if _run.get("server", host) or host in _run.get("plan", "etcd", {}):
+        # An upgrade begins only once every host has its programs.
+        before_upgrade = _run.get("plan", "way_back") and not _run.everything("done servers")
+        if before_upgrade or _run.get("server", host) or host in _run.get("plan", "etcd", {}):
             _run.put("plan", True, "halted")
         return _awx.artifacts(failed={host: reason.splitlines()[0]})

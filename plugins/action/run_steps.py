@@ -8,7 +8,7 @@ from typing import Any
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
-from ..plugin_utils import _fetching, _holding, _run
+from ..plugin_utils import _fetching, _holding, _run, _upgrade
 from ..plugin_utils._action import Result, reaching_host, say
 from ..plugin_utils._component import FETCH, REBOOT, Derived, ForSurvivors, Secret, Step, Upload
 from ..plugin_utils._downloads import Artifact
@@ -38,7 +38,8 @@ class ActionModule(WaitingAction):
                     self._add(total, _preview(step) if imagined else self._execute(step, task_vars))
             _run.put(f"done {wave}", True, host)
         except SlipwayError as error:
-            total.update(failed=True, msg=str(error))
+            way_back = _run.get("plan", "way_back") if wave in _upgrade.WAVES else ""
+            total.update(failed=True, msg=f"{error}\n{way_back}" if way_back else str(error))
         return {**total, "changed": bool(total["changes"])}
 
     @staticmethod

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from . import _addresses, _expiry, _fitness, _hooks, _placing, _restoring, _roster, _workers_only
+from . import _addresses, _expiry, _fitness, _hooks, _placing, _restoring, _roster, _upgrade, _workers_only
 from ._check import check_cluster
 from ._components import distribution_of, taking_part, working_on
 from ._plan import Plan
@@ -66,6 +66,7 @@ def decide(cluster: Cluster, problems: Problems, purpose: Purpose = SITE) -> Pla
     if cluster.lead:
         candidates = (cluster.lead, *cluster.machines.values(), *cluster.leaving)
         plan.conductor = next(host.name for host in candidates if host.in_limit)
+        _upgrade.safeguard(cluster, plan, problems)
         for wave, steps in purpose.api_steps(cluster, plan, problems).items():
             plan.add(wave, plan.conductor, steps)
             _placing.stage_for(plan, cluster.lead, steps)

@@ -86,7 +86,6 @@ def terms_of(
     *,
     has_ended: Callable[[Mapping[str, str]], bool],
     acts: bool = True,
-    needs_majority: bool = True,
 ) -> Terms | None:
     """None if the run takes no hold. One that does not act, or needs none, is still told of another's."""
     records = (host.seen.get("hold") for host in cluster.machines.values())
@@ -100,7 +99,7 @@ def terms_of(
 
     quorums = []
     for hosts, founds in groups:
-        needed = len(hosts) if founds else len(hosts) // 2 + 1 if needs_majority and not breaks else 1
+        needed = len(hosts) if founds else 1 if breaks else len(hosts) // 2 + 1
         quorums.append(Quorum(tuple(host.name for host in hosts), needed))
     seen = {host.name: host.seen.get("hold") or {} for hosts, _ in groups for host in hosts if host.seen}
     longest_turn = max(

@@ -47,6 +47,8 @@ class Plan:
     # The host of the play from which the lead's steps are delegated, since the lead may be outside --limit.
     conductor: str = ""
     batch: int = 1
+    # In a run that upgrades servers: what is said when one of them fails.
+    way_back: str = ""
 
     def add(self, wave: str, host: str, steps: list[Step]) -> None:
         if steps:

@@ -94,5 +94,7 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
         lines.add(f"run slipway_hook_{occasion.split()[0]}", *by_host)
     for name, reason in plan.left_out.items():
         lines.add(f"left out: {reason.splitlines()[0]}", name)
+    if plan.way_back:
+        lines.add(plan.way_back)
     title = f"Plan for {headline(cluster)}:" if cluster.distribution else "Plan:"
     return "\n  ".join([title, *(lines.lines() or ["no host needs a change"])])

@@ -67,6 +67,8 @@ class Membership:
     node_name: str = ""
     node_ips: tuple[str, ...] = ()
     version: Version | None = None
+    # Of an upgrade that was cut off or failed: the version that it began at.
+    previous_version: Version | None = None
     # The API address that it uses: host and port.
     endpoint: tuple[str, int] | None = None
     # Servers only. `etcd` is None where the server runs none; `nodes` holds `_kube.nodes.summary` by name.

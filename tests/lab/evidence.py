@@ -7,8 +7,10 @@ import ssl
 import threading
 import time
 import urllib.request
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from http.client import HTTPException
 from pathlib import Path
 
 from .lab import Lab
@@ -49,31 +51,39 @@ def _is_ready(url: str, context: ssl.SSLContext) -> bool:
     try:
         with opener.open(url, timeout=5):
             return True
-    except OSError:
+    except (OSError, HTTPException):
         return False
 
 
 @contextmanager
-def watching(urls: Iterable[str], *, identity: Path | None = None, interval: float = 0.2) -> Iterator[list[int]]:
-    """Yields a growing list of samples: how many of the URLs answered with success. `identity` is a PEM file."""
-    context = ssl.create_default_context()
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
-    if identity:
-        context.load_cert_chain(identity)
+def sampling(measure: Callable[[], int], *, interval: float) -> Iterator[list[int]]:
+    """Yields a growing list of what `measure` returns."""
     samples: list[int] = []
-    targets, done = list(urls), threading.Event()
+    done = threading.Event()
 
     def sample() -> None:
         began = 0.0
         while not done.wait(max(began + interval - time.monotonic(), 0)):
             began = time.monotonic()
-            samples.append(sum(_is_ready(url, context) for url in targets))
+            samples.append(measure())
 
-    thread = threading.Thread(target=sample)
-    thread.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        thread.join()
+    with ThreadPoolExecutor() as pool:
+        sampler = pool.submit(sample)
+        try:
+            yield samples
+        finally:
+            done.set()
+        sampler.result()
+
+
+def watching(
+    urls: Iterable[str], *, identity: Path | None = None, interval: float = 0.2
+) -> AbstractContextManager[list[int]]:
+    """Samples how many of the URLs answer with success. `identity` is a PEM file."""
+    context = ssl.create_default_context()
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    if identity:
+        context.load_cert_chain(identity)
+    targets = list(urls)
+    return sampling(lambda: sum(_is_ready(url, context) for url in targets), interval=interval)

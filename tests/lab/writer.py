@@ -19,7 +19,7 @@ import yaml
 LABEL = "written-by"
 
 
-def _access(kubeconfig: Path) -> tuple[str, ssl.SSLContext]:
+def access(kubeconfig: Path) -> tuple[str, ssl.SSLContext]:
     config = yaml.safe_load(kubeconfig.read_text())
     cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -34,7 +34,7 @@ def _access(kubeconfig: Path) -> tuple[str, ssl.SSLContext]:
 @contextmanager
 def writing(kubeconfig: Path, writer: str) -> Iterator[list[str]]:
     """Yields the growing list of the ConfigMaps that the API has acknowledged. Each has `writer` as its LABEL."""
-    address, context = _access(kubeconfig)
+    address, context = access(kubeconfig)
     acknowledged: list[str] = []
     done = threading.Event()
 

@@ -96,7 +96,7 @@ def _irreversible(before: Mapping[str, Any], params: Mapping[str, Any]) -> str:
     if before["version"] and params["version"] and minor_of(before["version"]) != minor_of(params["version"]):
         return (
             f"{before['version']} was not put back, since it may not read what {params['version']} has written. "
-            "Correct the cause and run again, or restore a snapshot from server/db/snapshots in the data directory."
+            "Correct the cause, and run again."
         )
     return ""
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from .._host.errors import SlipwayError
 from .._host.files import read_text
 from .._host.job import Job
 from .._kube.api import get, persist
-from . import cluster, documents, layout, observe, program, wanted
+from . import cluster, documents, layout, observe, program, static_pods, wanted
 from .wanted import Document, Identity, Params
+
+# How long the kubelet lets a changed static pod wait for the end of the old one.
+_KUBELET_PAUSE_SECONDS = 11
 
 
 def _ignoring(params: Params, *more: str) -> list[str]:
@@ -65,6 +70,18 @@ def join(params: Params, job: Job) -> None:
     program.conclude()
 
 
+def _let_etcd_start(job: Job) -> None:
+    """Before it starts the new etcd, the kubelet tells this host's API server, which cannot answer without etcd.
+
+    That would stall the API's clients for minutes. Once the API server is stopped, the kubelet goes on and starts both.
+    """
+    with suppress(FileNotFoundError):
+        waited = time.time() - Path(layout.MANIFESTS, "etcd.yaml").stat().st_ctime
+        if waited > _KUBELET_PAUSE_SECONDS and not job.clock.memo.get("API stopped") and static_pods.awaited(["etcd"]):
+            job.clock.memo["API stopped"] = True
+            static_pods.stop(["kube-apiserver"])
+
+
 def upgrade(params: Params, job: Job) -> None:
     def prepare() -> tuple[list[str], list[Document]]:
         if params["role"] == "server":
@@ -73,4 +90,4 @@ def upgrade(params: Params, job: Job) -> None:
                 return ["upgrade", "apply", params["version"], "--yes", *_ignoring(params)], []
         return ["upgrade", "node", *_ignoring(params)], []
 
-    program.run_to_end("upgrade", job, prepare)
+    program.run_to_end("upgrade", job, prepare, meanwhile=lambda: _let_etcd_start(job))

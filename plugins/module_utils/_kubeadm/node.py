@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from .._host import systemd
+from .._host import systemd, undo
+from .._host.commands import run
 from .._host.converge import converge, is_activated, survey
 from .._host.errors import SlipwayError
 from .._host.job import Job
@@ -19,6 +20,12 @@ from .wanted import Identity, Params
 
 def _minor(version: str) -> list[str]:
     return version.split(".")[:2]
+
+
+def _kubelet_before() -> str:
+    """After an upgrade that failed or was cut off, the version that an undo would bring back. Otherwise empty."""
+    copy = undo.originals("kubelet").get(layout.KUBELET)
+    return run([str(copy), "--version"], check=False).stdout.strip().rpartition(" ")[2] if copy else ""
 
 
 def _validate(params: Params) -> None:
@@ -101,7 +108,7 @@ def bring_up(params: Params, job: Job) -> None:
     if "old version" not in memo:
         if has_tools:
             _validate(params)
-        installed = survey(wanted.kubelet(params)).installed_version(layout.KUBELET)
+        installed = _kubelet_before() or survey(wanted.kubelet(params)).installed_version(layout.KUBELET)
         memo["old version"] = installed or (params["their_unit"] and their_kubelet.version()) or params["version"]
         memo["api answers"] = is_new or not is_server or observe.api_shortfall(node_ip) is None
 

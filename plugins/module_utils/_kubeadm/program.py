@@ -51,10 +51,17 @@ def validate(config: Sequence[Document]) -> None:
         raise SlipwayError(f"kubeadm finds an {', '.join(dict.fromkeys(unknown))}.".replace("\\", ""), remedy=remedy)
 
 
-def run_to_end(action: str, job: Job, prepare: Callable[[], tuple[list[str], list[Document]]]) -> None:
+def run_to_end(
+    action: str,
+    job: Job,
+    prepare: Callable[[], tuple[list[str], list[Document]]],
+    *,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> None:
     """Outlives our connection, so that a run which is cut off finds it running, or done.
 
     `prepare` gives the arguments and the configuration, and is called only if kubeadm has to be started.
+    `meanwhile` is called every second while it runs.
     """
     status = systemd.status(UNIT)
     begun = state.load("intent", "kubeadm") or {}
@@ -82,6 +89,7 @@ def run_to_end(action: str, job: Job, prepare: Callable[[], tuple[list[str], lis
                 evidence="\n".join([last_lines(log, 15), *(["The kubelet says:", kubelet_log] if kubelet_log else [])]),
                 remedy="Mend the cause and run again: it goes on from where it stopped.",
             )
+        meanwhile()
         phases = [line for line in log.splitlines() if line.startswith("[")]
         return f"kubeadm to {action}: {phases[-1][:160] if phases else 'it is starting'}"
 

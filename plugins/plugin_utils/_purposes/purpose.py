@@ -23,8 +23,6 @@ class Purpose:
     loads_charts = True
     # Whether it replaces the servers' data. Nothing is then decided about hosts that `narrow` has refused.
     restores = False
-    # Whether the hold must be taken on a majority of the servers. If not, on all that answer.
-    needs_majority = True
     # What is said to an inventory of OpenShift clusters alone. Empty, if the playbook serves those too.
     not_for_openshift = ""
 

@@ -196,7 +196,7 @@ def test_an_endpoint_reaches_the_certificates_and_then_the_agents():
 
 
 def test_a_version_is_kept_unless_given_and_an_upgrade_drains():
-    seen = built(k3s_version="1.33.5")
+    seen = built(k3s_version="1.33.8")
     assert order(Run(seen)) == []
     assert Run(seen, k3s_version="1.34.3").plan.hosts("drain") == ["a1", "s1", "s2", "s3"]
 

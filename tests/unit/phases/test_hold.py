@@ -63,7 +63,6 @@ def test_a_majority_suffices_but_a_founding_takes_all():
     assert not terms(running(s1=UNREACHABLE))[1]
     minority = running(s1=UNREACHABLE, s3=UNREACHABLE)
     assert "must hold 2 of s3, s1, s2" in terms(minority)[1]
-    assert not terms(minority, needs_majority=False)[1]
     assert not terms(minority, variables={"slipway_break_hold": "yes"})[1]
     founding = terms({name: empty(name) for name in SERVERS}, "first")[0]
     assert "cannot hold s3" in founding.shortfall(["s1", "s2"])

@@ -16,13 +16,14 @@ from ..._downloads import Artifact
 from ..._images import Controller
 from ..._problems import Problems
 from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
-from ..._versions import check_version_change, running_version
+from ..._versions import Waypoint, check_version_change, running_version
 from ..addons import marks_a_cni
 from . import adoption, leaving, machine, settings, steps
 from .steps import member_of
 
 DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
 _OLDEST = (1, 22)
+_ETCD_STEP = Waypoint(Version(1, 33, 7, "+k3s3"), "etcd 3.6, which v1.34 brings, must follow etcd 3.5.26 or later")
 
 
 def _given_version(cluster: Cluster, problems: Problems) -> Version | None:
@@ -124,6 +125,7 @@ class K3s(Distribution):
             node_name=member["node_name"],
             node_ips=tuple(member["node_ips"]),
             version=Version.parse(member["version"]),
+            previous_version=Version.parse(member.get("version_before", "")),
             endpoint=parse_endpoint(member["joined_through"], 6443) if member["joined_through"] else None,
             serving=member.get("nodes") is not None,
             etcd=etcd
@@ -135,7 +137,8 @@ class K3s(Distribution):
         return machine.needs(cluster, host)
 
     def refuse(self, cluster: Cluster, problems: Problems) -> None:
-        check_version_change(cluster, "k3s_version", problems)
+        has_etcd = any(host.member.etcd for host in cluster.servers)
+        check_version_change(cluster, "k3s_version", problems, _ETCD_STEP if has_etcd else None)
         for host in (host for host in cluster.hosts.values() if host.intent):
             machine.refuse(cluster, host, problems)
             if adoption.installation_of(host):

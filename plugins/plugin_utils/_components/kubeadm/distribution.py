@@ -123,7 +123,8 @@ class Kubeadm(Distribution):
 
     def membership(self, host: Host) -> Membership:
         seen = host.seen["kubeadm"]
-        version = seen.get("version") or host.survey("kubelet").installed_version(layout.KUBELET)
+        kubelet = host.survey("kubelet").installed_version(layout.KUBELET)
+        version = seen.get("version") or kubelet
         return Membership(
             cluster=seen["cluster"],
             role=seen["role"],
@@ -131,6 +132,7 @@ class Kubeadm(Distribution):
             node_name=seen["node_name"],
             node_ips=tuple(seen["node_ips"]),
             version=Version.parse(version) if version and seen["cluster"] else None,
+            previous_version=Version.parse(kubelet) if kubelet and kubelet != version else None,
             endpoint=parse_endpoint(seen["server"], layout.API_PORT) if seen["server"] else None,
             serving=seen.get("serving", False),
             etcd=EtcdView.of(seen.get("etcd")),

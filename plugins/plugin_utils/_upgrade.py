@@ -1,0 +1,39 @@
+"""The snapshot before the servers change their version, and the way back to it. Pure."""
+
+from __future__ import annotations
+
+from . import _snapshots
+from ._plan import Plan
+from ._problems import Problems
+from ._spec import Cluster
+
+# In these a server gets its new version.
+WAVES = ("first", "servers", "handovers")
+_KIND = "upgrade"
+
+
+def safeguard(cluster: Cluster, plan: Plan, problems: Problems) -> None:
+    """By now the plan has its conductor, and none of the lead's steps."""
+    members = [host for host in cluster.servers if host.member.joined and host.member.version]
+    worked_on = (host.member for host in members if host.intent == "keep")
+    former = {version for each in worked_on for version in (each.version, each.previous_version) if version}
+    former.discard(cluster.version)
+    if not (former and cluster.lead and cluster.changes_members) or cluster.restore:
+        return
+    # Once a server has had the new version, a further snapshot would be of no use for going back.
+    is_begun = any(host.member.version == cluster.version for host in members)
+    if is_begun and (found := _snapshots.newest(cluster, _KIND)):
+        holder, path = found.host, found.path
+    elif not cluster.lead.member.serving:
+        problems.warn("No server's API answers, so the upgrade goes ahead without a snapshot.")
+        plan.way_back = "No snapshot was taken, since no API answered. status.yml names the last one."
+        return
+    elif step := _snapshots.taking(cluster, cluster.lead, _KIND):
+        plan.add("network", plan.conductor, [step])
+        holder, path = cluster.lead, _snapshots.path_for(cluster, cluster.lead, _KIND)
+    else:
+        problems.warn("The datastore is external, so no snapshot is taken before the upgrade. Back it up yourself.")
+        plan.way_back = "The datastore is external: only your own backup of it leads back to the earlier version."
+        return
+    command = _snapshots.restore_command(cluster, holder, path, min(former))
+    plan.way_back = f"The way back to {min(former)} is the upgrade's snapshot, without what is written later: {command}"
