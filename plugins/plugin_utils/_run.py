@@ -31,6 +31,12 @@ def spare_path(name: str) -> Path:
     return _path("scratch").with_name(name)
 
 
+def scratch(name: str) -> Path:
+    """A directory for files."""
+    spare_path(name).mkdir(parents=True, exist_ok=True)
+    return spare_path(name)
+
+
 def put(topic: str, value: Any, key: str = "") -> None:
     path = _path(topic, key)
     path.parent.mkdir(parents=True, exist_ok=True)
