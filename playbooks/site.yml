@@ -85,7 +85,9 @@
     - name: Set aside
       ansible.builtin.import_role:
         name: slipway.k8s.cluster
-        tasks_from: on_host.yml
+        tasks_from: or_stop.yml
+      vars:
+        __slipway_work: on_host.yml
 
 - name: External etcd
   ansible.builtin.import_playbook: _etcd.yml
