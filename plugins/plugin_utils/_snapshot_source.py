@@ -52,7 +52,6 @@ def fetched() -> Path:
 def _wrapped(cluster: Cluster, path: Path, label: str) -> Path:
     """A distribution's own snapshot becomes an archive, so that there is one way to restore."""
     scratch = _run.scratch("snapshot")
-    scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not (wrapped := distribution_of(cluster).wrap_snapshot(cluster, path, scratch)):
         raise SlipwayError(f"{label} is no archive of ours. Give one that snapshot.yml or its schedule has written.")
     archive.write(scratch / "wrapped", *wrapped, cluster_name=cluster.name, created="an unknown time")

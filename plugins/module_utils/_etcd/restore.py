@@ -30,6 +30,7 @@ REQUIRED_BY = {"source": ("data_dir", "name", "address", "version", "architectur
 
 # More than etcd can write.
 _REVISIONS_PER_SECOND = 100_000
+_BUMP_IF_THE_CLOCK_IS_BEHIND = 10**9
 # In the data directory, for the moment of the exchange.
 _INCOMING, _OUTGOING = "member.incoming", "member.outgoing"
 
@@ -43,7 +44,8 @@ def _bump(revision: int) -> int:
 
     Going by the clock passes every revision that any client knows, also after earlier restores.
     """
-    return max(int(time.time()) * _REVISIONS_PER_SECOND - revision, 10 * _REVISIONS_PER_SECOND)
+    gap = int(time.time() * _REVISIONS_PER_SECOND) - revision
+    return gap if gap > 0 else _BUMP_IF_THE_CLOCK_IS_BEHIND
 
 
 def _rebuild(database: Path, params: Params, job: Job, *options: str) -> None:

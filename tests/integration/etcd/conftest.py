@@ -13,6 +13,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._etcd import credentia
 from ansible_collections.slipway.k8s.plugins.module_utils._host import staging, state
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._host.waits import Clock
+from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import store
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.etcd import pki
 
 from tests.lab.programs import program
@@ -42,6 +43,11 @@ class UnitRunner(Systemd):
             self.process = subprocess.Popen(command, env=dict(pair.split("=", 1) for pair in pairs), stderr=log)
         self.starts.append(unit)
         self.units[unit] = replace(super().status(unit), state="active", pid=self.process.pid, started_at=time.time())
+
+    def end(self):
+        """In good order, which `stop` does not wait for."""
+        self.process.terminate()
+        self.process.wait()
 
     def stop(self, unit):
         if self.process:
@@ -76,6 +82,7 @@ class Machine:
         with pytest.MonkeyPatch.context() as patch:
             self.systemd.install(patch)
             patch.setattr(state, "ROOT", self.root / "state")
+            patch.setattr(store, "UNPACKED", self.root / "state/restore")
             for name in ("BIN", "UNIT_FILE", "FIRST_START"):
                 patch.setattr(layout, name, f"{self.root}{getattr(layout, name)}")
             for name in ("MEMBER", "API_SERVER"):
@@ -96,14 +103,17 @@ class Machine:
         params = {"holder": holder, "addresses": addresses or [self.address], "credentials": issued}
         return self.call(credentials.install, params, **options)
 
-    def run(self, *, check=False, **changes):
-        """The changes that etcd_member reports."""
+    def stage(self):
         with self.entered():
             staged = staging.directory_of(wanted.release(self.params)) / wanted.archive_name(self.params)
         if not staged.exists():
             staged.mkdir(parents=True)
             for name in ("etcd", "etcdctl", "etcdutl"):
                 (staged / name).symlink_to(program(name))
+
+    def run(self, *, check=False, **changes):
+        """The changes that etcd_member reports."""
+        self.stage()
         return self.call(member.run_member, {**self.params, **changes}, check=check).changes
 
     def seen(self):

@@ -1,0 +1,70 @@
+"""Which files of a control plane go into a snapshot, and which a restore moves and puts back."""
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._host import state
+from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
+from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout, restore, snapshot, static_pods
+from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import store
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch, fake_systemd):
+    """write(path, text) makes a file on a host whose /etc/kubernetes is the test's own."""
+    for name in ("KUBERNETES", "MANIFESTS", "PKI", "KUBELET_CONFIG"):
+        monkeypatch.setattr(layout, name, f"{tmp_path}{getattr(layout, name)}")
+    monkeypatch.setattr(store, "UNPACKED", state.path_of("restore"))
+    monkeypatch.setattr(static_pods, "stop", lambda pods: None)
+
+    def write(path, text="old"):
+        path = tmp_path / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    return write
+
+
+def test_the_files_that_flags_name_are_found_through_their_mounts(host, tmp_path):
+    wanted = [host("secret place/keys.yaml"), host("etc/kubernetes/pki/oidc.crt")]
+    flags = {
+        "encryption-provider-config": "/enc/keys.yaml",
+        "oidc-ca-file": wanted[1],
+        "tls-private-key-file": host("etc/kubernetes/pki/apiserver.key"),
+        "audit-log-path": host("audit.log"),
+        "kubeconfig": host("etc/kubernetes/scheduler.conf"),
+        "cert-dir": tmp_path,
+    }
+    host("etc/kubernetes/manifests/kube-apiserver.yaml", "".join(f"    - --{k}={v}\n" for k, v in flags.items()))
+    config = {"apiServer": {"extraVolumes": [{"mountPath": "/enc", "hostPath": str(wanted[0].parent)}]}}
+    assert list(snapshot._users_files(config)) == list(map(str, wanted))
+
+
+def make_way(tmp_path, *, check=False, **changes):
+    params = {"aside": f"{tmp_path}/aside", "data_dir": f"{tmp_path}/etcd", "source": None, "lead": False}
+    job = Job(check)
+    restore.make_way({**params, "restored_files": [], **changes}, job)
+    return job.changes[1:]
+
+
+def test_all_of_the_former_cluster_is_moved_and_nothing_else(host, tmp_path):
+    names = ("pki/ca.key", "pki/etcd/peer.crt", "admin.conf", "manifests/etcd.yaml")
+    former = [host("etcd/member/snap/db"), *(host(f"etc/kubernetes/{name}") for name in names)]
+    others = [host(f"etc/kubernetes/{name}") for name in ("pki/oidc.crt", "manifests/kube-vip.yaml")]
+    state.save("intent", "kubeadm", {"action": "upgrade"})
+    assert make_way(tmp_path, check=True) == make_way(tmp_path) != []
+    assert make_way(tmp_path, check=True) == make_way(tmp_path) == []
+    assert [path.exists() for path in (*former, *others)] == [False] * 5 + [True] * 2
+    assert all((tmp_path / "aside" / path.relative_to("/")).read_text() == "old" for path in former)
+    assert state.load("intent", "kubeadm") is None
+
+
+@pytest.mark.parametrize("from_snapshot", [True, False])
+def test_the_lead_has_the_snapshots_keys_or_keeps_its_own(host, tmp_path, from_snapshot):
+    paths = [host("etc/kubernetes/pki/ca.key"), host("etc/encryption.yaml")]
+    for path in paths:
+        host(f"{store.UNPACKED}/files{path}", "restored")
+    make_way(tmp_path, lead=True, data_dir=None, restored_files=list(map(str, paths)) if from_snapshot else [])
+    assert {path.read_text() for path in paths} == {"restored" if from_snapshot else "old"}
+    assert len([path for path in (tmp_path / "aside").rglob("*") if path.is_file()]) == 2 * from_snapshot
+    assert state.load("intent", "kubeadm")["action"] == "found"
+    assert not store.UNPACKED.exists()
