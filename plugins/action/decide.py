@@ -49,7 +49,8 @@ class ActionModule(ControllerAction):
         cluster = build_cluster(inventory, problems)
         take_observations(cluster, observations)
         purpose, only_looks = PURPOSES[_run.get("purpose")], _run.get("purpose") == "status"
-        _home.settle(cluster, problems)
+        saves_kubeconfig = bool(cluster.servers) and (not only_looks or cluster.vars["slipway_fetch_kubeconfig"])
+        _home.settle(cluster, problems, saves_kubeconfig=saves_kubeconfig)
         if purpose.loads_manifests and not cluster.has_only_workers:
             _load_manifests(cluster, variables, facts, problems, store=not (self._task.check_mode or only_looks))
         if cluster.servers and purpose.loads_charts:

@@ -56,6 +56,8 @@ class ActionModule(ControllerAction):
         if problems.errors:
             return {}
         lists = {"images": _offline.images(cluster, problems), "packages": _offline.packages(cluster)}
+        spares = {each for part in taking_part(cluster) for each in part.spares(cluster, lists["images"])}
+        _offline.fetch_all(cache, spares, problems)
         paths = {kind: cache.directory.absolute() / f"{cluster.name}-{kind}.txt" for kind in lists}
         for kind, entries in lists.items():
             _offline.write_list(paths[kind], entries)
@@ -64,7 +66,7 @@ class ActionModule(ControllerAction):
             f"The images that its nodes pull are listed in {paths['images'].name}, "
             f"and the OS's packages in {paths['packages'].name}."
         )
-        held = sorted(each.release for each in wanted if cache.path_of(each).is_file())
+        held = sorted(each.release for each in (*wanted, *spares) if cache.path_of(each).is_file())
         changed = _offline.contents(cache.directory) != before
         return {"changed": changed, **_awx.artifacts(download={"releases": held, **lists})}
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ..plugin_utils import _run
-from ..plugin_utils._action import ControllerAction, Result, say
+from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._downloads import Cache
 
 
@@ -24,6 +24,10 @@ class ActionModule(ControllerAction):
         missing = sorted(release for release, artifact in wanted.items() if not cache.path_of(artifact).is_file())
         if missing and not cache.offline:
             say(f"{'Would download' if self._task.check_mode else 'Downloading'} {', '.join(missing)}")
+        elif missing and self._task.check_mode:
+            warn(
+                f"slipway_offline is set, and {cache.directory} lacks {', '.join(missing)}. download.yml fetches them."
+            )
         if not self._task.check_mode:
             with ThreadPoolExecutor(4) as pool:
                 _run.put("fetched", dict(zip(wanted, pool.map(cache.fetch, wanted.values()))))

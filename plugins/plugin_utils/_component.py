@@ -223,6 +223,10 @@ class Component:
         """For download.yml: all that an empty host could be sent. Nothing was observed but its `architecture`."""
         return []
 
+    def spares(self, cluster: Cluster, images: Sequence[str]) -> list[Artifact]:
+        """For download.yml: releases whose versions follow from the cluster's images."""
+        return []
+
     def images(self, cluster: Cluster, controller: Controller) -> list[str]:
         """For download.yml: the images of its own that nodes pull. Those in `objects` are found anyway."""
         return []

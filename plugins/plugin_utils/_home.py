@@ -23,10 +23,10 @@ def usable(value: str, variable: str, role: str = "preflight") -> str:
     return str(_run.spare_path(variable)) if is_lost else value
 
 
-def settle(cluster: Cluster, problems: Problems) -> None:
+def settle(cluster: Cluster, problems: Problems, *, saves_kubeconfig: bool) -> None:
     if not cluster.vars["slipway_offline"]:
         cluster.vars["slipway_artifacts"] = usable(cluster.vars["slipway_artifacts"], "slipway_artifacts")
     path = cluster.kubeconfig_path
-    if cluster.servers and not cluster.vars["slipway_kubeconfig"] and not is_writable(path.parent):
+    if saves_kubeconfig and not cluster.vars["slipway_kubeconfig"] and not is_writable(path.parent):
         problems.warn(f"{path.parent} cannot be written, so no kubeconfig outlasts this run. Set slipway_kubeconfig.")
         cluster.vars["slipway_kubeconfig"] = str(_run.spare_path("slipway_kubeconfig") / path.name)

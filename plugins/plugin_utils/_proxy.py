@@ -23,14 +23,14 @@ def proxy_environment(cluster: Cluster, host: Host) -> dict[str, str]:
     subnets = [link[1] for link in map(host.link_of, host.node_ips) if link]
     others = [address for server in cluster.servers for address in server.node_ips]
     registries = [urlsplit(f"//{registry.address}").hostname or "" for registry in cluster.registries]
+    # A server's own address is covered already, and which one serves as the endpoint can change.
+    endpoint = [name for name in (cluster.endpoint or ())[:1] if name not in others]
     direct = [
         *host.vars["no_proxy"],
         *("localhost", "127.0.0.0/8", "::1", ".svc", f".{cluster.domain}"),
         *map(str, (*cluster.pod_ranges, *cluster.service_ranges, *subnets)),
         *sorted(ip for ip in others if not any(ipaddress.ip_address(ip) in subnet for subnet in subnets)),
-        *(name for name in registries if not any(_lies_in(name, subnet) for subnet in subnets)),
-        # A server's own address is covered already, and which one serves as the endpoint can change.
-        *(name for name in (cluster.endpoint or ())[:1] if name not in others),
+        *(name for name in (*registries, *endpoint) if not any(_lies_in(name, subnet) for subnet in subnets)),
     ]
     variables = {**proxies, "no_proxy": ",".join(dict.fromkeys(direct))}
     return {**variables, **{name.upper(): value for name, value in variables.items()}}

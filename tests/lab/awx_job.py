@@ -86,7 +86,7 @@ def launch(
     events = sorted((json.loads(path.read_text()) for path in results.glob("job_events/*.json")), key=_counter)
     output = "\n".join(event["stdout"] for event in events if event.get("stdout"))
     print(output)
-    stats = next((event["event_data"] for event in events if event["event"] == "playbook_on_stats"), {})
+    stats: Variables = next((each["event_data"] for each in events if each["event"] == "playbook_on_stats"), {})
     return Job((results / "status").read_text(), output, stats.get("artifact_data", {}), json.dumps(events))
 
 

@@ -9,6 +9,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._host.waits import Clock
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _offline
 from ansible_collections.slipway.k8s.plugins.plugin_utils._check import check_cluster
+from ansible_collections.slipway.k8s.plugins.plugin_utils._components.etcd import Etcd
 from ansible_collections.slipway.k8s.plugins.plugin_utils._images import images_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 
@@ -43,6 +44,12 @@ def test_each_group_and_runtime_brings_its_program():
         "",
         {"kubeadm", "kubelet", "kubectl", "cni-plugins", "cri-o", "etcd", "registry", "helm"},
     )
+
+
+def test_a_stacked_etcd_gets_the_tools_that_restore_it():
+    cluster = cluster_of(["s1", "w1"], Problems())
+    spares = Etcd().spares(cluster, ["own.example/pause:3.10", "own.example/etcd:3.6.5-0"])
+    assert [(each.release, each.spare_for) for each in spares] == [("etcd-v3.6.5-amd64", "restore.yml")]
 
 
 def test_an_architecture_that_has_no_programs_is_refused():

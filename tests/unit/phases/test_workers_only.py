@@ -149,6 +149,13 @@ def test_a_k3s_agent_is_kept_as_the_whole_inventory_made_it_and_follows_a_new_to
     assert "but the token is for cdcd" in agent(joined=True, k3s_agent_token=f"K10{'cd' * 32}::node:pw").errors
 
 
+def test_the_proxy_settings_are_those_of_the_whole_inventory():
+    proxy = {"https_proxy": "http://proxy:3128"}
+    whole = k3s.Run(k3s.fresh(("s1", "a1")), **K3S, **proxy)
+    alone = agent(joined=False, k3s_version="v1.34.3+k3s1", **proxy)
+    assert alone.args("a1")["environment"] == whole.args("a1")["environment"] != {}
+
+
 def test_labels_that_need_a_server_are_warned_of():
     assert "labels that only a server" not in agent(joined=True, slipway_node_labels={"disk": "ssd"}).warnings
     reserved = {"node-role.kubernetes.io/worker": ""}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ....module_utils._etcd import layout
@@ -117,6 +119,15 @@ class Etcd(Component):
 
     def restore_steps(self, cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
         return restoring.steps(cluster, cluster.etcd, host, restore) if cluster.etcd and GROUP in host.groups else []
+
+    def spares(self, cluster: Cluster, images: Sequence[str]) -> list[Artifact]:
+        """A stacked etcd is restored by the tools of its own version."""
+        tags = (found[1] for image in images if (found := re.search(r"/etcd:v?(\d+\.\d+\.\d+)", image)))
+        if cluster.etcd or not (version := cluster.vars["etcd_version"] or next(tags, None)):
+            return []
+        pinned = replace(cluster, vars={**cluster.vars, "etcd_version": version})
+        servers = (host.imagined(each) for host in cluster.servers for each in host.vars["slipway_architectures"])
+        return [replace(steps.artifact(pinned, host), spare_for="restore.yml") for host in servers]
 
     def certificates(self, cluster: Cluster, host: Host) -> list[Certificate]:
         if not (cluster.etcd and cluster.etcd.lead):
