@@ -56,7 +56,7 @@ class Groups:
     def roles(self, distribution: str | None, problems: Problems) -> Roles | None:
         """`distribution` is the user's choice, if any. None if the groups describe no cluster of nodes."""
         kinds = [kind for kind, names in _SERVER_GROUPS.items() if self.members(*names)]
-        if not (kinds or self.members("openshift") or self._misspelt(set())):
+        if not (kinds or self.members("openshift") or self._misspelt(set(self.nodes))):
             kinds = [kind for kind, names in _AGENT_GROUPS.items() if self.members(*names)]
         kind = distribution if distribution in kinds else kinds[0] if len(kinds) == 1 else None
         if kind is None:

@@ -53,7 +53,7 @@ def _by_marks(
     played = [*groups.members(*_PLAYED_ON), *groups.nodes] if has_groups else groups.members("all")
     servers = [host for host, mark in marks.items() if mark]
     if not (servers or groups.servers):
-        # As the role does where no host is marked.
+        # As the role does where no host is marked. But a host in one of our groups of workers is never a server.
         servers = [host for host in played[:1] if "k3s_release_version" in variables.raw(host) and not groups.nodes]
         if not servers:
             return groups

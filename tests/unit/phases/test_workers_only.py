@@ -130,7 +130,7 @@ def test_a_misspelt_group_of_servers_is_not_taken_for_none():
     problems = Problems()
     assert Groups({"all": ["a", "b"], "sevrer": ["a"], "agent": ["b"]}).roles(None, problems) is None
     assert "Did you mean server" in problems.errors.lines()[0]
-    assert Groups({"all": ["b"], "Kube_Node": ["b"]}).roles(None, problems).distribution == "kubeadm"
+    assert Groups({"all": ["b"], "Kube_Node": ["b"], "workers": ["b"]}).roles(None, problems).distribution == "kubeadm"
 
 
 def test_k3s_must_be_told_its_version_and_takes_a_bootstrap_token():
