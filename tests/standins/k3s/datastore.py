@@ -22,7 +22,7 @@ class Datastore:
         self.sqlite = settings.data / "server/db/state.db"
         self.initialized = (self.directory / "member/wal").exists()
         self.external = "" if self.initialized else settings["datastore-endpoint"]
-        asked_for = settings["cluster-init"] or (settings["server"] and settings["token"])
+        asked_for = settings["cluster-init"] or settings["cluster-reset"] or (settings["server"] and settings["token"])
         self.managed = self.initialized or bool(asked_for and not self.external)
         self.joining = self.managed and not self.initialized and bool(settings["server"])
         self.peer_url = f"https://{bracketed(settings.addresses[0])}:2380"
@@ -57,7 +57,7 @@ class Datastore:
         until(lambda: "error" not in self.call("kv/range", {"key": _encoded("/")}))
 
     def _start_member(self, members):
-        if not (self.directory / "name").exists():
+        if self.settings["cluster-reset"] or not (self.directory / "name").exists():
             write(self.directory / "name", f"{self.settings.name}-{secrets.token_hex(4)}")
         self.name = (self.directory / "name").read_text()
         client_url = f"https://{bracketed(self.settings.addresses[0])}:2379"
@@ -72,7 +72,9 @@ class Datastore:
             "listen-metrics-urls": self.settings.local(2381, "http"),
             "initial-cluster": f"{self.name}={self.peer_url}",
         }
-        if self.joining:
+        if self.settings["cluster-reset"]:
+            options["force-new-cluster"] = "true"
+        elif self.joining:
             options["initial-cluster"] = ",".join([*self._add_learner(members), options["initial-cluster"]])
             options["initial-cluster-state"] = "existing"
         elif not self.initialized and self.sqlite.exists():
@@ -147,6 +149,11 @@ class Datastore:
 
     def save_bootstrap(self, password, shared):
         self.call("kv/put", {"key": self._key(password), "value": _encoded(json.dumps(shared))})
+
+    def move_bootstrap(self, old, new):
+        for entry in self.call("kv/range", {"key": self._key(old)}).get("kvs", []) if old != new else ():
+            self.call("kv/put", {"key": self._key(new), "value": entry["value"]})
+            self.call("kv/deleterange", {"key": entry["key"]})
 
     @staticmethod
     def _key(password):

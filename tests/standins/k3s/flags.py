@@ -26,10 +26,15 @@ _SERVER = """
     service-node-port-range servicelb-namespace supervisor-metrics? supervisor-port# system-default-registry
     tls-san* tls-san-security? write-kubeconfig write-kubeconfig-group write-kubeconfig-mode
 """
+_SNAPSHOT = "config data-dir debug? dir etcd-s3? etcd-server etcd-snapshot-compress? etcd-snapshot-dir name node-name"
 
 
 def _kinds(names):
     return {name.rstrip("?#*"): name[len(name.rstrip("?#*")) :] for name in names.split()}
 
 
-FLAGS = {"server": _kinds(_SHARED + _SERVER), "agent": _kinds(_SHARED + "disable-apiserver-lb?")}
+FLAGS = {
+    "server": _kinds(_SHARED + _SERVER),
+    "agent": _kinds(_SHARED + "disable-apiserver-lb?"),
+    "etcd-snapshot": _kinds(_SNAPSHOT),
+}

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from . import agent, process, rotation, server
+from . import agent, process, rotation, server, snapshots
 from .settings import Settings
 
 
@@ -14,6 +14,12 @@ def main(version):
             rotation.run(arguments)
         except process.Fatal as error:
             sys.exit(str(error))
+    elif command == "etcd-snapshot":
+        try:
+            snapshots.run(arguments, version)
+        except process.Fatal as error:
+            process.log("fatal", str(error))
+            sys.exit(1)
     elif command in ("server", "agent"):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         try:

@@ -1,10 +1,9 @@
 """`k3s server`."""
 
-import hashlib
 import json
 import secrets
 
-from . import pki
+from . import bootstrap, pki, snapshots
 from .agent import Kubelet, node_password
 from .datastore import Datastore
 from .paths import ADMIN_KUBECONFIG
@@ -14,6 +13,7 @@ from .settings import parse_token, trust
 from .supervisor import API_PORT, SECRETS, Supervisor
 
 _ETCD_NAME = "etcd.k3s.cattle.io/node-name"
+_RESET_FLAG = "db/reset-flag"
 _HELM_CHARTS = {
     "metadata": {"name": "helmcharts.helm.cattle.io"},
     "spec": {
@@ -54,8 +54,7 @@ def _ask_cluster(settings):
 
 
 def _passwords(settings, directory):
-    passwd = directory / "cred/passwd"
-    earlier = passwd.read_text().split(",")[0] if passwd.exists() else ""
+    earlier = bootstrap.read_passwords(directory).get("server")
     password = parse_token(settings["token"], "server")[1][1] or earlier or secrets.token_hex(16)
     return {"server": password, "node": settings["agent-token"] or password}
 
@@ -79,10 +78,8 @@ def _issue_certificates(settings, directory):
 
 
 def _publish_credentials(settings, directory, passwords):
-    roles = {"server": "k3s:server", "node": "k3s:agent"}
-    write(directory / "cred/passwd", "".join(f"{passwords[user]},{user},{user},{roles[user]}\n" for user in roles))
+    bootstrap.write_passwords(directory, passwords)
     ca = directory / "tls/server-ca.crt"
-    write(directory / "token", f"K10{hashlib.sha256(ca.read_bytes()).hexdigest()}::server:{passwords['server']}\n")
     if not (directory / "node-token").is_symlink():
         (directory / "node-token").symlink_to(directory / "token")
     admin = pki.kubeconfig(
@@ -146,18 +143,46 @@ def _follow_deletions(supervisor):
             supervisor.api(f"/api/v1/nodes/{metadata['name']}", "PATCH", {"metadata": {"finalizers": None}})
 
 
+def _reset(settings, datastore, directory, passwords):
+    """Makes this server etcd's only member, with its own data or a snapshot's, and exits."""
+    if settings["server"]:
+        raise Fatal("cannot perform cluster-reset while server URL is set - remove server from configuration")
+    flag = directory / _RESET_FLAG
+    if not settings["cluster-reset-restore-path"] and flag.exists():
+        raise Fatal(f"Managed etcd cluster membership was previously reset; you must first manually delete {flag}")
+    if settings["cluster-reset-restore-path"] and not (settings["token"] or (directory / "token").exists()):
+        raise Fatal(f"{directory}/token does not exist, please pass --token to complete the restoration")
+    listen("", settings["https-listen-port"]).close()
+    pki.create_authorities(directory / "tls")
+    _issue_certificates(settings, directory / "tls")
+    if settings["cluster-reset-restore-path"]:
+        snapshots.restore(settings, datastore)
+    write(flag, "")
+    datastore.start([])
+    bootstrap.to_disk(directory, datastore.bootstrap(passwords["server"]) or {})
+    _issue_certificates(settings, directory / "tls")
+    bootstrap.write_passwords(directory, passwords)
+    log("error", "Managed etcd cluster membership has been reset, restart without --cluster-reset flag now.")
+
+
 def run(settings):
     directory = settings.data / "server"
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     datastore = Datastore(settings)
     passwords = _passwords(settings, directory)
+    if settings["cluster-reset"]:
+        _reset(settings, datastore, directory, passwords)
+        return
+    if settings["cluster-reset-restore-path"]:
+        raise Fatal("invalid flag use; --cluster-reset required with --cluster-reset-restore-path")
+    was_reset = (directory / _RESET_FLAG).exists()
+    (directory / _RESET_FLAG).unlink(missing_ok=True)
     shared, members = {}, []
     if datastore.joining:
         shared, members = _ask_cluster(settings)
     elif datastore.external:
         shared = datastore.bootstrap(passwords["server"]) or {}
-    for name, text in shared.items():
-        write(directory / name, text)
+    bootstrap.to_disk(directory, shared)
     pki.create_authorities(directory / "tls")
     _issue_certificates(settings, directory / "tls")
     listener = listen("", settings["https-listen-port"])
@@ -166,13 +191,16 @@ def run(settings):
 
     datastore.start(members)
     stored = datastore.bootstrap(passwords["server"])
+    bootstrap.reconcile(directory, stored or {})
     _publish_credentials(settings, directory, passwords)
     if not stored:
-        datastore.save_bootstrap(passwords["server"], supervisor.shared_files())
+        datastore.save_bootstrap(passwords["server"], bootstrap.from_disk(directory))
     _start_api(settings, datastore, directory / "tls")
     until(lambda: supervisor.api("/readyz")[0] == 200)
     log("info", "k3s is up and running")
     notify_ready()
+    if was_reset:
+        supervisor.api(f"{SECRETS}/{settings.name}.node-password.k3s", "DELETE")
     if not settings["disable-helm-controller"]:
         supervisor.api("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", "POST", _HELM_CHARTS)
     kubelet = None if settings["disable-agent"] else _register(supervisor)

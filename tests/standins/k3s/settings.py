@@ -98,7 +98,7 @@ class Settings(dict):
         for name, values in _from_everywhere(role, arguments).items():
             if name in FLAGS[role]:
                 self.update({name: _typed(name, FLAGS[role][name], values)} if values else {})
-            elif role == "server":
+            elif role != "agent":
                 log("warning", f"Unknown flag --{name} found in config.yaml, skipping\n")
             else:
                 raise Fatal(f"flag provided but not defined: -{name}")

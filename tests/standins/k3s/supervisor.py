@@ -9,8 +9,8 @@ import ssl
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
-from . import pki
-from .process import bracketed, in_background, log, request, tls
+from . import bootstrap, pki, snapshots
+from .process import Fatal, bracketed, in_background, log, request, tls
 
 API_PORT = 6444
 SECRETS = "/api/v1/namespaces/kube-system/secrets"
@@ -31,9 +31,6 @@ class Supervisor:
     def nodes(self):
         status, answer = self.api("/api/v1/nodes")
         return json.loads(answer)["items"] if status == 200 else []
-
-    def shared_files(self):
-        return {name: (self.directory / name).read_text() for name in pki.SHARED}
 
     def check_password(self, node, password):
         """The first password that is shown for a name is the only one."""
@@ -82,7 +79,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _handle(self):
         supervisor = self.server
-        needs = {"/v1-k3s/server-bootstrap": "server", "/db/info": None if self._from_loopback() else "server"}
+        needs = dict.fromkeys(("/v1-k3s/server-bootstrap", "/v1-k3s/token", "/db/snapshot"), "server")
+        needs["/db/info"] = None if self._from_loopback() else "server"
         needed = needs.get(self.path, "node" if self.path.startswith("/v1-k3s/") else None)
         if needed and self._user() != needed:
             self._reply(401 if self._user() is None else 403, "not authorized")
@@ -92,9 +90,15 @@ class _Handler(BaseHTTPRequestHandler):
             members = supervisor.datastore.members()
             self._reply(*((200, {"members": members}) if members else (500, "failed to get etcd MemberList")))
         elif self.path == "/v1-k3s/server-bootstrap" and supervisor.datastore.managed:
-            self._reply(200, supervisor.shared_files())
+            self._reply(200, bootstrap.from_disk(supervisor.directory))
         elif self.path == "/v1-k3s/server-bootstrap":
             self._reply(400, "etcd disabled")
+        elif self.path == "/v1-k3s/token":
+            self._carry_out("PUT", lambda *state, body: bootstrap.rotate_token(*state, body["newToken"]) or "")
+        elif self.path == "/db/snapshot" and supervisor.datastore.managed:
+            self._carry_out("POST", lambda *state, body: {"created": snapshots.save(*state, body)})
+        elif self.path == "/db/snapshot":
+            self._reply(400, "etcd datastore disabled")
         elif self.path == "/v1-k3s/config":
             self._reply(200, supervisor.settings.critical())
         elif self.path == "/v1-k3s/apiservers":
@@ -111,6 +115,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(status, supervisor.kubelet_identity(node) if status == 200 else "")
         else:
             self._forward()
+
+    def _carry_out(self, method, action):
+        if self.command != method:
+            self._reply(405, "method not allowed")
+            return
+        try:
+            self._reply(200, action(self.server.settings, self.server.datastore, body=json.loads(self._body())))
+        except Fatal as error:
+            log("error", str(error))
+            self._reply(500, "internal error")
 
     def _forward(self):
         """The client's certificate ends here, so its identity travels on in headers."""
