@@ -36,6 +36,10 @@ plugin_routing:
       action_plugin: slipway.k8s.waiting
     k3s_leave:
       action_plugin: slipway.k8s.waiting
+    k3s_snapshot:
+      action_plugin: slipway.k8s.waiting
+    k3s_token:
+      action_plugin: slipway.k8s.waiting
     k3s_certificates:
       action_plugin: slipway.k8s.waiting
     kubeadm_certificates:

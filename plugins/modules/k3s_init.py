@@ -118,6 +118,13 @@ options:
     description:
       - Set by the role, which has read another tool's unit, to take over from it. Without it such a host is refused.
     type: dict
+  restore:
+    description: Set by C(restore.yml), after M(slipway.k8s.k3s_restore).
+    type: str
+    choices:
+      snapshot: The first server starts from the snapshot that was unpacked on it.
+      survivor: The first server makes itself etcd's only member.
+      rejoin: An agent that is a member takes O(server) and O(token) in place of its own, and restarts.
   inherited:
     description: Set by the role. The settings of an adopted host that the inventory lacks, to be recorded on the host.
     type: dict
@@ -205,6 +212,7 @@ ARGUMENT_SPEC = {
     "wait_for": {"type": "str", "choices": ["ready", "registered"], "default": "ready"},
     "handover": {"type": "bool", "default": True},
     "adopt": {"type": "dict"},
+    "restore": {"type": "str", "choices": ["snapshot", "survivor", "rejoin"]},
     "inherited": {"type": "dict", "default": {}},
 }
 

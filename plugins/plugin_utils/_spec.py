@@ -212,6 +212,7 @@ class Cluster:
     converges: bool = True
     grows: bool = False
     renews: bool = False
+    rotates_token: bool = False
     # The one that slipway_restore_from names.
     snapshot: Snapshot | None = None
     # In a run that replaces the data; and whether this one finishes such a run, or is one.

@@ -46,6 +46,7 @@ def ask(
     url: str,
     *,
     post: str | None = None,
+    put: str | None = None,
     context: ssl.SSLContext | None = None,
     headers: dict[str, str] | None = None,
     timeout: float = 3,
@@ -58,7 +59,8 @@ def ask(
     )
     try:
         target = parts._replace(scheme="", netloc="").geturl()
-        connection.request("GET" if post is None else "POST", target, post, headers or {})
+        method, body = ("PUT", put) if put is not None else ("GET" if post is None else "POST", post)
+        connection.request(method, target, body, headers or {})
         response = connection.getresponse()
         return Reply(response.status, response.read(1 << 20).decode(errors="replace"))
     except (OSError, http.client.HTTPException) as error:

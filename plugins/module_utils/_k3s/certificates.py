@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._host import systemd, undo
+from .._host import systemd
 from .._host.certificates import Certificate, described, inspect, on_disk, on_wire, unserved
 from .._host.commands import run
 from .._host.converge import converge, is_activated, survey
 from .._host.errors import SlipwayError
 from .._host.job import Job
-from .._host.wanted import Service
-from . import health, layout, service
+from . import health, layout, restart
 from .config import setting
 from .diagnosis import remedy_for
 from .node import Node, find
@@ -64,12 +63,7 @@ def _rotation(node: Node, params: Mapping[str, Any]) -> list[str]:
 
 
 def _refuse_the_unsafe(node: Node, params: Mapping[str, Any], *, rotates: bool) -> None:
-    seen = survey(Service(layout.SERVICE, ()))
-    if service.unit_path(node.role) not in seen.owned or undo.paths(layout.SERVICE):
-        raise SlipwayError(
-            "The last change to k3s is unfinished, or k3s is not yet ours to restart. Nothing was changed.",
-            remedy="Run site.yml first.",
-        )
+    restart.require_settled(node)
     if rotates and run([*_rotation(node, params), "--help"], check=False).returncode:
         raise SlipwayError(
             f"{params['program']} has no `certificate rotate`. Nothing was changed.",
@@ -95,12 +89,11 @@ def renew(params: Mapping[str, Any], job: Job) -> None:
     if not node.role:
         raise SlipwayError(f"{node.data} holds no k3s node's certificates.", remedy="Run this on one.")
     unit = layout.UNITS[node.role]
-    # With no files of its own, its undo record is the mark of a restart that was cut off.
-    restart = Service(layout.SERVICE, (), unit, restart_because="to load new certificates", partial=True)
-    if not is_activated(restart, job):
+    service = restart.service_of(node, "to load new certificates")
+    if not is_activated(service, job):
         leaves = [each for each in of_node(node) if not each.authority]
         due = [each for each in leaves if params["force"] or each.ends_within(params["days"])]
-        if not (due or survey(restart).interrupted):
+        if not (due or survey(service).interrupted):
             return
         memo["rotates"] = bool(due) and node.role == "server"
         _refuse_the_unsafe(node, params, rotates=memo["rotates"])
@@ -121,6 +114,6 @@ def renew(params: Mapping[str, Any], job: Job) -> None:
         return lacking or next(filter(None, (unserved(*place) for place in memo["served"])), None)
 
     kept = "k3s keeps the previous certificates in server/tls-TIME. Mend the cause, and run again."
-    converge(restart, job, probe=probe, activate=activate, explain=remedy_for, irreversible=kept)
+    converge(service, job, probe=probe, activate=activate, explain=remedy_for, irreversible=kept)
     if not job.check_mode:
         _report_the_unrenewed(node, memo["due"], params["days"], job)

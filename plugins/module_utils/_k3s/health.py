@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import ipaddress
 import json
 import re
@@ -65,8 +64,7 @@ def _kubelet_url(node: Node) -> str:
 
 
 def accepts_agent(node: Node, token: Token) -> bool:
-    login = base64.b64encode(f"node:{token.password}".encode()).decode()
-    headers = {"Authorization": f"Bearer {token.password}" if token.is_bootstrap else f"Basic {login}"}
+    headers = {"Authorization": token.authorization("node")}
     context = net.tls(ca=str(node.data / "agent/server-ca.crt"))
     return net.ask(f"{_kubelet_url(node)}/v1-k3s/config", context=context, headers=headers).status == 200
 

@@ -13,7 +13,7 @@ from .._host.errors import SlipwayError
 from .._host.job import Job
 from .._host.ledger import Ledger
 from .._host.wanted import Program, differences
-from . import adoption, first_start, health, layout, membership, node, service
+from . import adoption, first_start, health, layout, membership, node, restore, service
 from .config import Config, minor_of, release_version, review, setting
 from .diagnosis import remedy_for
 from .node import Node
@@ -88,7 +88,13 @@ def _require_programs(params: Mapping[str, Any]) -> None:
             staging.source_of(item)
 
 
+def _comes_back(params: Mapping[str, Any]) -> bool:
+    return params["restore"] in ("snapshot", "survivor")
+
+
 def _irreversible(before: Mapping[str, Any], params: Mapping[str, Any]) -> str:
+    if _comes_back(params):
+        return "No data was deleted. Correct the cause, and run restore.yml again."
     if before["first_start"]:
         return "The node has joined, and its files are kept. Run again."
     if before["datastore"] == "sqlite" and params["datastore"] == "etcd":
@@ -119,7 +125,8 @@ def _settle(before: Mapping[str, Any], params: Mapping[str, Any], job: Job) -> N
         return health.awaited(found, since=since, ready=params["wait_for"] == "ready")
 
     irreversible = _irreversible(before, params)
-    wanted = replace(service.wanted(params), predecessor=adoption.predecessor())
+    because = "the cluster was restored" if params["restore"] else ""
+    wanted = replace(service.wanted(params), predecessor=adoption.predecessor(), restart_because=because)
     converge(wanted, job, probe=probe, activate=activate, explain=remedy_for, irreversible=irreversible)
     if Path(layout.FIRST_START).exists() and not job.check_mode:
         first_start.remove_settings()
@@ -129,6 +136,10 @@ def ensure(given: Mapping[str, Any], job: Job) -> None:
     params, found = _resolved(given, job)
     role, data_dir = params["role"], setting(params["config"], "data-dir")
     program, stale = service.program_path(params), False
+    if _comes_back(params) and _BEFORE not in job.clock.memo:
+        restore.bring_back(params, job)
+        # The data has brought its own tokens.
+        found, params = node.find(data_dir), {**params, "token": None, "agent_token": None}
     if _BEFORE not in job.clock.memo:
         _refuse_the_unsafe(found, params, job)
         entries = membership.wanted(found, params)
@@ -137,9 +148,10 @@ def ensure(given: Mapping[str, Any], job: Job) -> None:
         if params["adopt"]:
             adoption.begin(params, job)
         stale = membership.keep(entries, job)
+        has_unit = found.role and Path(service.unit_path(role)).exists()
         job.clock.memo[_BEFORE] = {
             "member": bool(found.role),
-            "first_start": not (params["adopt"] or (found.role and Path(service.unit_path(role)).exists())),
+            "first_start": not (params["adopt"] or _comes_back(params) or has_unit),
             "datastore": found.datastore,
             "version": node.version_before(program) or node.version_of(program),
         }
@@ -163,6 +175,7 @@ def ensure(given: Mapping[str, Any], job: Job) -> None:
         _settle(before, params, job)
 
     found = node.find(data_dir)
+    restore.settle_tokens(found, params, job)
     job.values.update(
         node_name=str(params["config"].get("node-name") or found.name).lower(),
         cluster_id=found.cluster_id,

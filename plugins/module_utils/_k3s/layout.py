@@ -20,10 +20,14 @@ FIRST_START = f"{CONFIG}.d/60-slipway-first-start.yaml"
 INHERITED = "/etc/rancher/k3s/slipway-inherited.json"
 INHERITED_FORMAT = 1
 NODE_PASSWORD = "/etc/rancher/node/password"
+# In the data directory.
+PASSWORDS = "server/cred/passwd"
+SQLITE = "server/db/state.db"
 
 SERVICE = "k3s"
 UNITS = {"server": "k3s.service", "agent": "k3s-agent.service"}
 FIRST_START_UNIT = "k3s-init.service"
+RESET_UNIT = "k3s-reset.service"
 
 
 def _scalar(text: str) -> object:

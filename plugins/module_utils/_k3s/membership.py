@@ -17,9 +17,11 @@ from . import health, layout
 from .config import Config
 from .node import Node, find, version_of
 from .service import program_path
-from .tokens import Token, allows_agent_token
+from .tokens import Passwords, Token, allows_agent_token
 
-_ROTATE = "Editing a token does not rotate it. Give the cluster's own, or none: it is then read from the cluster."
+# The modules' options, by the token's user.
+_OPTIONS = {"server": "token", "node": "agent_token"}
+_ROTATE = "Give the cluster's own, or none: it is then read from the cluster. rotate_token.yml replaces a token."
 
 
 def parse_token(name: str, text: object) -> Token | None:
@@ -27,6 +29,11 @@ def parse_token(name: str, text: object) -> Token | None:
         return Token.parse(str(text)) if text else None
     except ValueError as error:
         raise SlipwayError(f"{name} {error}.") from error
+
+
+def given_passwords(params: Mapping[str, Any]) -> Passwords:
+    tokens = {user: parse_token(name, params.get(name)) for user, name in _OPTIONS.items()}
+    return {user: token.password for user, token in tokens.items() if token}
 
 
 def stored(key: str) -> Token | None:
@@ -58,6 +65,17 @@ def of_member(node: Node) -> Config:
     return _entries("server", _joined_through(node), token, live.get("node"))
 
 
+def alone(passwords: Passwords) -> Config:
+    """For a server that joins no other."""
+    return _entries("server", None, Token(passwords["server"]), Token(passwords["node"]))
+
+
+def with_passwords(node: Node, passwords: Passwords) -> Config:
+    server = _joined_through(node)
+    own = Token(passwords["server" if node.role == "server" else "node"], node.cluster_id if server else "")
+    return _entries(node.role, server, own, Token(passwords["node"]))
+
+
 def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agent_token: Token | None) -> Config:
     if token and token.cluster_id not in ("", node.cluster_id):
         raise SlipwayError(
@@ -70,6 +88,8 @@ def _for_member(node: Node, params: Mapping[str, Any], token: Token | None, agen
             if given and user in live and given.password != live[user].password:
                 raise SlipwayError(f"The {name} differs from the cluster's. Nothing was changed.", remedy=_ROTATE)
         return of_member(node)
+    if params["restore"] == "rejoin" and token:
+        return _entries("agent", params["server"], token, None)
     own = stored("token")
     if token and own and token.password == own.password:
         token = None
@@ -114,15 +134,15 @@ def keep(entries: Config, job: Job) -> bool:
     return True
 
 
+def secrets_of(node: Node, passwords: Passwords) -> dict[str, str]:
+    return {f"k3s_{name}": Token(passwords[user], node.cluster_id).written_for(user) for user, name in _OPTIONS.items()}
+
+
 def read_tokens(params: Mapping[str, Any], job: Job) -> None:
     node = find(params["data_dir"] or "")
-    live = node.tokens()
-    if not {"server", "node"} <= live.keys():
+    if node.passwords().keys() != _OPTIONS.keys():
         raise SlipwayError(
             f"{node.data} holds no k3s server's tokens.", remedy="Read them from a server that has started."
         )
     job.values["cluster_id"] = node.cluster_id
-    job.values["secrets"] = {
-        "k3s_token": live["server"].written_for("server"),
-        "k3s_agent_token": live["node"].written_for("node"),
-    }
+    job.values["secrets"] = secrets_of(node, node.passwords())

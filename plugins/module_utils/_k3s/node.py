@@ -21,7 +21,7 @@ from .config import Config, setting
 from .foreign_settings import settings_of
 from .rules import FIXED_KEYS
 from .service import TOOLS, unit_path
-from .tokens import Token
+from .tokens import Passwords, Token
 
 _TOOL_DIRECTORIES = ("/usr/bin", "/usr/sbin", "/snap/bin", "/opt/bin")
 
@@ -40,17 +40,24 @@ class Node:
     def name(self) -> str:
         return str(self.config.get("node-name") or socket.gethostname()).lower()
 
+    def passwords(self) -> Passwords:
+        """The cluster's own. Only a server has them."""
+        return passwords_in(self.data / layout.PASSWORDS) if self.role == "server" else {}
+
     def tokens(self) -> dict[str, Token]:
-        """The cluster's own, for the users `server` and `node`. Only a server has them."""
-        rows = csv.reader((files.read_text(self.data / "server/cred/passwd") or "").splitlines())
-        return {row[1]: Token(row[0], self.cluster_id) for row in rows if len(row) > 1 and self.role == "server"}
+        return {user: Token(password, self.cluster_id) for user, password in self.passwords().items()}
+
+
+def passwords_in(path: Path) -> Passwords:
+    rows = csv.reader((files.read_text(path) or "").splitlines())
+    return {row[1]: row[0] for row in rows if row[1:2] in (["server"], ["node"])}
 
 
 def _datastore(data: Path, config: Mapping[str, Any]) -> str:
     """In k3s's order. Certificates alone make no member: a join that failed leaves them too."""
     if (data / "server/db/etcd/member/wal").is_dir():
         return "etcd"
-    if (data / "server/db/state.db").exists():
+    if (data / layout.SQLITE).exists():
         return "sqlite"
     return "external" if config.get("datastore-endpoint") and (data / "server/token").exists() else ""
 

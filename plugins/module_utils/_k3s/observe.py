@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from .._host import files, systemd
 from .._kube.api import ApiError
 from .._kube.kubectl import Kubectl
 from .._kube.nodes import summary
-from . import boot, certificates, foreign, health, layout, membership, node, selinux
+from . import boot, certificates, foreign, health, layout, membership, node, selinux, token_history
 from .config import setting
 from .node import Node
+from .tokens import Passwords, Token
 
 
 def _etcd(found: Node) -> dict[str, Any]:
@@ -44,11 +46,25 @@ def _deploying(found: Node, word: str) -> list[str]:
     return sorted(str(path) for path in applied if word in (files.read_text(path) or ""))
 
 
+def _newest_snapshot(found: Node) -> list[tuple[str, float]]:
+    """Of those that k3s takes by itself, with its age."""
+    directory = Path(found.config.get("etcd-snapshot-dir") or found.data / "server/db/snapshots")
+    whole = (path for path in directory.glob("*-[0-9]*") if path.suffix != ".part")
+    written = sorted((path.stat().st_mtime, str(path)) for path in whole if path.is_file())
+    return [(path, max(time.time() - moment, 0)) for moment, path in written[-1:]]
+
+
+def _digests(found: Node, passwords: Passwords) -> dict[str, str]:
+    return {user: Token(password).digest(found.cluster_id) for user, password in passwords.items()}
+
+
 def _of_server(found: Node, program: str) -> dict[str, Any]:
     return {
         "etcd": _etcd(found) if found.datastore == "etcd" else None,
         "nodes": _nodes(found, program) if health.api_is_ready(found) else None,
-        "digests": {user: token.digest(found.cluster_id) for user, token in found.tokens().items()},
+        "digests": _digests(found, found.passwords()),
+        "rotating_to": _digests(found, token_history.coming()),
+        "snapshots": _newest_snapshot(found),
         "names": setting(found.config, "tls-san") or [],
         "metallb_manifests": _deploying(found, "metallb.io"),
         "follows_cluster": membership.of_member(found) == layout.read(layout.MEMBERSHIP),
@@ -58,7 +74,8 @@ def _of_server(found: Node, program: str) -> dict[str, Any]:
 def observe(*, program: str, data_dir: str) -> dict[str, Any]:
     found, theirs = node.find(data_dir), foreign.find()
     program = (theirs and theirs.program) or program
-    busy = [unit for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values()) if systemd.status(unit).pid]
+    units = (layout.RESET_UNIT, layout.FIRST_START_UNIT, *layout.UNITS.values())
+    busy = [unit for unit in units if systemd.status(unit).pid]
     seen: dict[str, Any] = {
         "running": bool(busy),
         "founding": layout.FIRST_START_UNIT in busy and not found.role and "server" not in found.config,

@@ -11,8 +11,10 @@ from .config import setting
 # These say how a node enters a cluster, so they are not among its settings.
 OPTION_KEYS = ("token", "agent-token", "cluster-init")
 FIXED_KEYS = ("cluster-cidr", "service-cidr", "cluster-domain")
+# A snapshot is of no use under other values.
+RESTORED_KEYS = (*FIXED_KEYS, "secrets-encryption")
 
-_DATASTORES = {"etcd": "embedded etcd", "sqlite": "SQLite", "external": "an external datastore"}
+DATASTORES = {"etcd": "embedded etcd", "sqlite": "SQLite", "external": "an external datastore"}
 
 
 def forbidden_changes(facts: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
@@ -29,8 +31,8 @@ def forbidden_changes(facts: Mapping[str, Any], params: Mapping[str, Any]) -> li
         and (facts["datastore"], params["datastore"]) != ("sqlite", "etcd")
     ):
         problems.append(
-            f"Its cluster is on {_DATASTORES[facts['datastore']]}, and k3s cannot move it to "
-            f"{_DATASTORES[params['datastore']]}. Put datastore-endpoint and cluster-init back as they were."
+            f"Its cluster is on {DATASTORES[facts['datastore']]}, and k3s cannot move it to "
+            f"{DATASTORES[params['datastore']]}. Put datastore-endpoint and cluster-init back as they were."
         )
     for key, value in facts["fixed"].items():
         if role == "server" and value != setting(config, key):

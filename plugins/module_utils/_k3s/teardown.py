@@ -34,8 +34,9 @@ def teardown(job: Job) -> None:
     found = node.find()
     # An adoption that was cut off leaves the other tool's unit beside ours.
     theirs = adoption.predecessor()
+    ours = (layout.RESET_UNIT, layout.FIRST_START_UNIT, *layout.UNITS.values())
     if job.change("stop k3s and every pod"):
-        for unit in (layout.FIRST_START_UNIT, *layout.UNITS.values(), *([theirs.unit] if theirs else [])):
+        for unit in (*ours, *([theirs.unit] if theirs else [])):
             systemd.stop(unit)
         if theirs:
             systemd.disable(theirs.unit)

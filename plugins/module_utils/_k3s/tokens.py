@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import re
 from dataclasses import dataclass
@@ -9,10 +10,25 @@ from dataclasses import dataclass
 _FULL = re.compile(r"K10(?P<cluster>[0-9a-f]{64})::(?:(?P<user>[^:]*):)?(?P<password>.+)")
 _BOOTSTRAP = re.compile(r"[a-z0-9]{6}\.[a-z0-9]{16}")
 
+# The first release of each minor version that has `k3s token rotate`.
+FIRST_TO_ROTATE = ("v1.25.15", "v1.26.10", "v1.27.7", "v1.28.3")
+
+# A cluster's, by k3s's names for their users: `server` and `node`.
+Passwords = dict[str, str]
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
 
 def allows_agent_token(version: str) -> bool:
     """In some earlier releases, no further server can join a cluster that has one."""
-    return tuple(map(int, re.findall(r"\d+", version)[:3])) >= (1, 23, 2)
+    return _numbers(version) >= (1, 23, 2)
+
+
+def can_rotate(version: str) -> bool:
+    runs, firsts = _numbers(version), list(map(_numbers, FIRST_TO_ROTATE))
+    return runs >= next((first for first in firsts if first[:2] == runs[:2]), firsts[-1])
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +61,11 @@ class Token:
         if not self.cluster_id:
             return self.password
         return f"K10{self.cluster_id}::{'' if self.is_bootstrap else f'{user}:'}{self.password}"
+
+    def authorization(self, user: str) -> str:
+        """The HTTP header's value."""
+        login = base64.b64encode(f"{user}:{self.password}".encode()).decode()
+        return f"Bearer {self.password}" if self.is_bootstrap else f"Basic {login}"
 
     def digest(self, cluster_id: str) -> str:
         """Lets the controller compare passwords. It shows under -vvv, so guessing from it is made slow."""

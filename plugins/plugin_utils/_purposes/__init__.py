@@ -12,6 +12,7 @@ from .reset import Reset
 from .restore import Restoration
 from .snapshot import Snapshot
 from .status import Status
+from .token_rotation import TokenRotation
 from .validation import Validation
 
 SITE = Purpose()
@@ -26,6 +27,7 @@ PURPOSES: dict[str, Purpose] = {
     "renew": Renewal(),
     "restore": Restoration(),
     "snapshot": Snapshot(),
+    "rotate_token": TokenRotation(),
     "status": Status(),
     "validate": Validation(),
 }

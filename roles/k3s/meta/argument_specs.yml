@@ -21,6 +21,16 @@ argument_specs:
         description: The token that admits only agents. Without it a new cluster is given one.
         type: str
         no_log: true
+      k3s_new_token:
+        description: For C(rotate_token.yml), the token that replaces the servers'. By default one is made.
+        type: str
+        no_log: true
+      k3s_new_agent_token:
+        description:
+          - For C(rotate_token.yml), the token that replaces the agents'.
+          - By default one is made, unless the agents have shared the servers'.
+        type: str
+        no_log: true
       k3s_server_config:
         description:
           - k3s's own configuration keys, for servers. Names and types are checked, and so is that servers agree where

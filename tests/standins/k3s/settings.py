@@ -111,7 +111,7 @@ class Settings(dict):
         self.version = version
         self.data = Path(self["data-dir"])
         self.name = (self["node-name"] or socket.gethostname()).lower()
-        self.addresses = self.items_of("node-ip") or [_default_address()]
+        self.addresses = self.items_of("node-ip") or ([] if role == "etcd-snapshot" else [_default_address()])
         self.pod_ranges, self.service_ranges = self._ranges("cluster-cidr"), self._ranges("service-cidr")
         self.loopback = "::1" if self.service_ranges[0].version == 6 else "127.0.0.1"
 

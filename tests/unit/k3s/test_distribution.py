@@ -39,7 +39,9 @@ def empty(name):
 
 
 class Run:
-    def __init__(self, seen, limit=None, host_vars=None, grows=False, renews=False, purpose="run", **variables):
+    def __init__(
+        self, seen, limit=None, host_vars=None, grows=False, renews=False, purpose="run", snapshot=None, **variables
+    ):
         problems = Problems()
         groups = {
             "server": [name for name in seen if name[0] == "s"],
@@ -49,6 +51,7 @@ class Run:
         layout = Groups({**groups, "all": list(seen)}).roles(None, problems)
         self.cluster = build_cluster(Inventory(layout, roles_for("k3s"), given, limit or list(seen)), problems)
         take_observations(self.cluster, {name: {"seen": one} for name, one in seen.items()})
+        self.cluster.snapshot = snapshot
         self.plan = decide(self.cluster, problems, PURPOSES["add" if grows else "renew" if renews else purpose])
         self.errors = "\n".join(problems.errors.lines())
         self.warnings = "\n".join(problems.warnings.lines())

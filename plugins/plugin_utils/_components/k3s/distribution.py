@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ....module_utils._host.certificates import Certificate
 from ....module_utils._k3s.config import release_version, setting
 from ....module_utils._k3s.rules import forbidden_changes
-from ....module_utils._k3s.tokens import Token
+from ....module_utils._snapshot.archive import About
 from ..._addresses import parse_endpoint, parse_ranges
 from ..._component import ApiWave, Distribution, Needs, Step, api_step
 from ..._downloads import Artifact
 from ..._images import Controller
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Version
+from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Restore, Version
 from ..._versions import Waypoint, check_version_change, running_version
 from ..addons import marks_a_cni
-from . import adoption, leaving, machine, settings, steps
+from . import adoption, leaving, machine, settings, snapshots, steps, tokens
 from .steps import member_of
 
 DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
@@ -37,28 +38,6 @@ def _given_version(cluster: Cluster, problems: Problems) -> Version | None:
     return version
 
 
-def _refuse_other_tokens(cluster: Cluster, lead: Host, problems: Problems) -> None:
-    for key, user in (("token", "server"), ("agent-token", "node")):
-        variable, text = settings.TOKEN_VARIABLES[key], settings.token(cluster, key)
-        try:
-            token = Token.parse(text or "")
-        except ValueError:
-            continue  # Not given, or already refused by Check.
-        digest = member_of(lead).get("digests", {}).get(user)
-        if lead.intent == "found" and token.cluster_id and key == "token":
-            problems.error(
-                f"{variable} is the full token of a cluster ({token.cluster_id[:12]}) that none of the servers is in, "
-                "so none is founded. List that cluster's servers; for a new one, give only the password, or no token."
-            )
-        elif digest and (
-            token.digest(lead.member.cluster) != digest or token.cluster_id not in ("", lead.member.cluster)
-        ):
-            problems.error(
-                f"{variable} differs from the cluster's, and editing it does not rotate it. Put the old one back, or "
-                "remove the variable, and the token is read from the cluster."
-            )
-
-
 def _refuse_other_clusters(cluster: Cluster, problems: Problems) -> None:
     token = steps.given_token(cluster)
     for host in cluster.hosts.values() if token and token.cluster_id else ():
@@ -74,7 +53,7 @@ class K3s(Distribution):
     role = service = "k3s"
     nodes_need_endpoint = False
     distributions = ("k3s",)
-    cluster_wide = ("k3s_version", "k3s_token", "k3s_agent_token")
+    cluster_wide = ("k3s_version", "k3s_token", "k3s_agent_token", "k3s_new_token", "k3s_new_agent_token")
 
     def describe(self, cluster: Cluster, problems: Problems) -> None:
         cluster.version = _given_version(cluster, problems) or running_version(cluster) or DEFAULT_VERSION
@@ -93,6 +72,7 @@ class K3s(Distribution):
 
     def check(self, cluster: Cluster, problems: Problems) -> None:
         settings.check(cluster, problems)
+        snapshots.check(cluster, problems)
         if (
             marks_a_cni(cluster)
             and cluster.pod_ranges
@@ -153,8 +133,10 @@ class K3s(Distribution):
                     problems.error(problem, host.name)
         if cluster.has_only_workers:
             _refuse_other_clusters(cluster, problems)
+        if cluster.restore:
+            snapshots.refuse_restore(cluster, cluster.restore, problems)
         if lead := cluster.lead:
-            _refuse_other_tokens(cluster, lead, problems)
+            tokens.refuse_others(cluster, lead, problems)
             joining = any(host.intent in ("join", "replace") for host in cluster.servers)
             if joining and member_of(lead).get("datastore") == "sqlite" and not lead.intent:
                 problems.error("must move from SQLite to etcd before a server joins. Add it to --limit.", lead.name)
@@ -177,11 +159,26 @@ class K3s(Distribution):
         renewal = steps.renewal(cluster, host, due)
         return [renewal, *steps.user_kubeconfig(cluster, host, restarts=bool(renewal.reasons))]
 
+    def snapshot_step(self, cluster: Cluster, server: Host, args: dict[str, Any]) -> Step | None:
+        return snapshots.taking(cluster, server, args)
+
+    def own_snapshots(self, host: Host) -> list[tuple[str, float]]:
+        return [(path, age) for path, age in member_of(host).get("snapshots", ())]
+
+    def wrap_snapshot(self, cluster: Cluster, path: Path, scratch: Path) -> tuple[About, dict[str, Path]] | None:
+        return snapshots.wrap(cluster, path, scratch)
+
+    def forget(self, cluster: Cluster, host: Host, restore: Restore) -> None:
+        snapshots.forget(host)
+
+    def restore_steps(self, cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
+        return snapshots.restore_steps(cluster, host, restore)
+
     def api_steps(self, cluster: Cluster, wave: ApiWave) -> list[Step]:
         if wave != "admit":
             return []
         hosts = [host for host in cluster.hosts.values() if host.intent]
-        stale = [leaving.password_of(host.node_name) for host in hosts if host.intent == "replace"]
+        stale = [leaving.password_of(host.node_name) for host in hosts if steps.may_have_other_password(cluster, host)]
         wanted = any(steps.lacks_token(cluster, host) for host in hosts)
         forget = api_step(cluster, "kube_objects", "delete stale node passwords", objects=stale, state="absent")
         return [

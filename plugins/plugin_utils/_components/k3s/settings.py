@@ -10,6 +10,7 @@ from typing import Any
 from ....module_utils._k3s.config import Config, Review, disagreements, extended, review, setting
 from ....module_utils._k3s.rules import OPTION_KEYS
 from ....module_utils._k3s.tokens import Token, allows_agent_token
+from ... import _snapshots
 from ..._addresses import as_address, created_address
 from ..._marks import check_labels, check_taints, user_labels
 from ..._options import did_you_mean
@@ -83,7 +84,8 @@ def datastore(cluster: Cluster, host: Host) -> str:
     config = given(cluster, host)
     if "datastore-endpoint" in config:
         return "external"
-    has_sqlite = (host.seen.get("k3s", {}).get("member") or {}).get("datastore") == "sqlite"
+    restored = cluster.restore and cluster.restore.about and cluster.restore.about.details
+    has_sqlite = (restored or host.seen.get("k3s", {}).get("member") or {}).get("datastore") == "sqlite"
     return "etcd" if config.get("cluster-init", len(cluster.servers) > 1 or not has_sqlite) else "sqlite"
 
 
@@ -111,6 +113,17 @@ def at_first_start(cluster: Cluster, host: Host) -> Config:
     return {key: items for key, items in marks.items() if items}
 
 
+def scheduled(cluster: Cluster) -> Config:
+    """slipway_snapshot_schedule, in k3s's keys."""
+    if not (schedule := _snapshots.schedule_of(cluster)):
+        return {}
+    return {
+        "etcd-disable-snapshots": False,
+        "etcd-snapshot-schedule-cron": schedule.cron,
+        "etcd-snapshot-retention": schedule.keep,
+    }
+
+
 def _has_own_endpoint(cluster: Cluster) -> bool:
     return bool(cluster.endpoint and (cluster.vars["slipway_api_endpoint"] or created_address(cluster)))
 
@@ -128,6 +141,9 @@ def complete(cluster: Cluster, host: Host) -> Config:
         config.setdefault("selinux", True)
     if host.is_server:
         config = {**{key: value for key, value in shared(cluster).items() if key in IPV6_RANGES}, **config}
+        config.update(scheduled(cluster))
+        if config.get("etcd-s3") and scheduled(cluster):
+            config.setdefault("etcd-s3-retention", config["etcd-snapshot-retention"])
         names = [
             cluster.endpoint[0] if cluster.endpoint and _has_own_endpoint(cluster) else "",
             created_address(cluster),
@@ -160,28 +176,29 @@ def adopt_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
         host.node_ips = tuple(filter(None, (next((a for a in usable if (":" in a) == six), "") for six in families)))
 
 
+def check_token(cluster: Cluster, variable: str, text: str | None, problems: Problems) -> None:
+    if _PLACEHOLDER.search(text or ""):
+        problems.warn(
+            f"{variable} looks like a sample's placeholder, with which anyone could join. For a new cluster, "
+            "choose a secret one or remove it."
+        )
+    try:
+        if text and Token.parse(text).is_bootstrap and cluster.servers:
+            problems.error(f"{variable} has the form of a bootstrap token, which expires. Choose another.")
+    except ValueError as error:
+        problems.error(f"{variable} {error}.")
+
+
 def _check_tokens(cluster: Cluster, problems: Problems) -> None:
-    parsed = {}
     for key, variable in TOKEN_VARIABLES.items():
         text = token(cluster, key)
         for host in cluster.hosts.values():
             allowed = (text,) if host.is_server else (text, token(cluster, "agent-token"))
             if key in given(cluster, host) and given(cluster, host)[key] not in allowed:
                 problems.error(f"{key} in {variable_of(host)} is not the cluster's. Give it as {variable}.", host.name)
-        if _PLACEHOLDER.search(text or ""):
-            problems.warn(
-                f"{variable} looks like a sample's placeholder, with which anyone could join. For a new cluster, "
-                "choose a secret one or remove it."
-            )
-        try:
-            if text:
-                parsed[key] = Token.parse(text)
-        except ValueError as error:
-            problems.error(f"{variable} {error}.")
-    if "agent-token" in parsed and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
+        check_token(cluster, variable, text, problems)
+    if token(cluster, "agent-token") and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
         problems.warn("Before v1.23.2, k3s_agent_token can keep further servers from joining.")
-    for key in (key for key, found in parsed.items() if found.is_bootstrap and cluster.servers):
-        problems.error(f"{TOKEN_VARIABLES[key]} has the form of a bootstrap token, which expires. Choose another.")
 
 
 def _check_registries(host: Host, problems: Problems) -> None:

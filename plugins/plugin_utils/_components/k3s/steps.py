@@ -75,6 +75,10 @@ def _can_become_ready(cluster: Cluster, host: Host) -> bool:
     return cluster.has_cni and not starts_first
 
 
+def wait_for(cluster: Cluster, host: Host) -> str:
+    return "ready" if _can_become_ready(cluster, host) else "registered"
+
+
 def _registries(cluster: Cluster, host: Host) -> dict[str, Any]:
     """The user's own settings for one of our registries win."""
     given = settings.registries(host)
@@ -121,7 +125,25 @@ def _agents_digest(cluster: Cluster, host: Host) -> str | None:
     return _digest(token, host.member.cluster) if token and not token.is_bootstrap else None
 
 
+def rejoins(cluster: Cluster, host: Host) -> bool:
+    """An agent's token, its servers and all that its kubelet has cached may be of the cluster that was."""
+    return cluster.follows_restore and host.intent == "keep" and not host.is_server
+
+
+def may_have_other_password(cluster: Cluster, host: Host) -> bool:
+    """Than the one that the cluster keeps for its name. A snapshot knows nothing of hosts that were rebuilt since."""
+    return host.intent == "replace" or (cluster.follows_restore and host.intent == "join") or rejoins(cluster, host)
+
+
+def _restore(cluster: Cluster, host: Host) -> str | None:
+    if cluster.restore and host is cluster.restore.lead:
+        return "survivor" if cluster.restore.survivor else "snapshot"
+    return "rejoin" if rejoins(cluster, host) else None
+
+
 def lacks_token(cluster: Cluster, host: Host) -> bool:
+    if rejoins(cluster, host):
+        return True
     if host.intent != "keep" or host.is_server:
         return host.intent in ("join", "replace")
     theirs = _agents_digest(cluster, host)
@@ -151,9 +173,21 @@ def _housekeeping(cluster: Cluster, host: Host) -> list[str]:
     """Reasons to call k3s_init that need no restart."""
     behind = lacks_token(cluster, host) or not member_of(host).get("follows_cluster", True)
     return [
-        *(["k3s: follow the cluster's token"] if behind and host.intent == "keep" else []),
+        *(
+            ["k3s: follow the cluster's token"]
+            if behind and host.intent == "keep" and not rejoins(cluster, host)
+            else []
+        ),
         *([f"k3s: remove {layout.FIRST_START}"] if host.seen["k3s"]["first_start_left"] else []),
     ]
+
+
+def _restarts_without_a_change(cluster: Cluster, host: Host) -> list[str]:
+    if host.intent != "keep":
+        return ["k3s: first start"]
+    if theirs := adoption.installation_of(host):
+        return [f"k3s: adopt {theirs.unit}"]
+    return ["k3s: rejoin the restored cluster"] if rejoins(cluster, host) else []
 
 
 def _is_second_of_several(cluster: Cluster, host: Host) -> bool:
@@ -173,8 +207,9 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         "first_start_config": settings.at_first_start(cluster, host),
         # Check has already warned of the unknown ones.
         "new_keys": [key.rstrip("+") for key in state["config"]],
-        "wait_for": "ready" if _can_become_ready(cluster, host) else "registered",
+        "wait_for": wait_for(cluster, host),
         "timeout": host.vars["slipway_timeout"],
+        "restore": _restore(cluster, host),
         **_entry(cluster, host),
         **adoption.options(host, state["version"]),
     }
@@ -188,7 +223,7 @@ def node_steps(cluster: Cluster, host: Host) -> list[Step]:
         host,
         [wanted],
         artifacts=downloads,
-        also=["k3s: first start"] if host.intent != "keep" else [f"k3s: adopt {theirs.unit}"] if theirs else [],
+        also=_restarts_without_a_change(cluster, host),
         drains=upgrades and cluster.can_drain(host),
     )
     # SQLite takes no second server.
@@ -209,7 +244,7 @@ def renewal(cluster: Cluster, host: Host, due: Sequence[Certificate]) -> Step:
     cut_off = ["finish a restart that was cut off"] if host.survey(layout.SERVICE).interrupted else []
     args = {
         "program": program_of(host),
-        "wait_for": "ready" if _can_become_ready(cluster, host) else "registered",
+        "wait_for": wait_for(cluster, host),
         **_expiry.options(cluster, host),
     }
     return Step("k3s_certificates", args, [*_expiry.reasons(due), *cut_off], restarts=True)

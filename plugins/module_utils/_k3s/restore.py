@@ -1,0 +1,160 @@
+"""A server's part in a restore: its data goes aside, and the first one comes back from a snapshot or from its own."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._host import files, systemd
+from .._host.converge import converge
+from .._host.errors import SlipwayError, last_lines
+from .._host.job import Job
+from .._host.redact import redact_text
+from .._host.waits import wait_for
+from .._snapshot import archive, store
+from . import database, first_start, layout, membership, rotation, service, token_history
+from .config import setting
+from .diagnosis import remedy_for
+from .node import Node, find, passwords_in
+from .tokens import Passwords, can_rotate
+
+_RESET_AT = "k3s-reset started at"
+_ETCD = "server/db/etcd"
+_RESET_FLAG = "server/db/reset-flag"
+# k3s's own snapshots and the manifests stay. The kubelet's identity goes first: alone, it would make this an agent.
+_DATA = (
+    *("agent/client-kubelet.crt", _ETCD, layout.SQLITE, f"{layout.SQLITE}-wal", f"{layout.SQLITE}-shm"),
+    *("server/cred", "server/tls", "server/token", "server/agent-token"),
+)
+
+
+def _is_bare() -> bool:
+    """k3s's own snapshots come without their tokens."""
+    return not (store.UNPACKED / "passwd").exists()
+
+
+def _on_disk(node: Node) -> Passwords:
+    """Also those of a server that has lost its datastore."""
+    return passwords_in(node.data / layout.PASSWORDS)
+
+
+def _passwords(node: Node, params: Mapping[str, Any], *, survivor: bool) -> Passwords:
+    """Those of the data that is to come back."""
+    if not (survivor or _is_bare()):
+        return passwords_in(store.UNPACKED / "passwd")
+    data = node.data / _ETCD / "member/snap/db" if survivor else store.UNPACKED / archive.DATABASE
+    given = membership.given_passwords(params)
+    for known in (token_history.coming(), _on_disk(node), *token_history.former(), given):
+        if "server" in known and database.is_locked_with(data, known["server"]):
+            return known
+    raise SlipwayError(
+        "The data is locked with a token that this server has never had. Nothing was changed.",
+        remedy="Give the cluster's token of that time as k3s_token.",
+    )
+
+
+def _set_aside(node: Node, params: Mapping[str, Any], job: Job) -> None:
+    for unit in (layout.RESET_UNIT, layout.FIRST_START_UNIT, layout.UNITS["server"]):
+        status = systemd.status(unit)
+        if (status.state != "inactive" or status.enabled) and job.change(f"stop {unit}"):
+            # Without its data, a server that a reboot started could found a cluster.
+            if status.enabled:
+                systemd.disable(unit)
+            systemd.stop(unit)
+    if not job.check_mode:
+        token_history.retire(_on_disk(node))
+        token_history.retire(token_history.coming())
+        token_history.clear_intent()
+        first_start.remove_settings()
+        (node.data / _RESET_FLAG).unlink(missing_ok=True)
+    if not params["survivor"]:
+        store.set_aside((node.data / name for name in _DATA), params["directory"], job)
+        return
+    copy = Path(params["directory"], (node.data / _ETCD).relative_to("/"))
+    if not copy.exists() and job.change(f"copy {node.data / _ETCD} to {copy}"):
+        Path(params["directory"]).mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.copytree(node.data / _ETCD, copy)
+
+
+def prepare(params: Mapping[str, Any], job: Job) -> None:
+    node = find(params["data_dir"] or "")
+    if params["state"] == "set_aside":
+        _set_aside(node, params, job)
+    elif params["survivor"] or not job.check_mode:
+        _passwords(node, params, survivor=params["survivor"])
+
+
+def _start_reset(params: Mapping[str, Any]) -> None:
+    """k3s refuses to reset beside a server to join, and would look for the snapshot in S3."""
+    argv = [service.program_path(params), "server", "--cluster-reset", "--server=", "--etcd-s3=false"]
+    if params["restore"] == "snapshot":
+        argv.append(f"--cluster-reset-restore-path={store.UNPACKED / archive.DATABASE}")
+    environment = f"EnvironmentFile=-{service.environment_path('server')}"
+    systemd.start_transient(layout.RESET_UNIT, argv, properties=(environment, "Delegate=yes", "RemainAfterExit=yes"))
+
+
+def _awaited_reset(node: Node) -> str | None:
+    status = systemd.status(layout.RESET_UNIT)
+    if status.state == "failed" or (status.substate == "exited" and not (node.data / _RESET_FLAG).exists()):
+        raise SlipwayError("It exited.")
+    return None if status.substate == "exited" else "k3s to reset etcd"
+
+
+def _finish_reset(node: Node, since: float, job: Job) -> None:
+    try:
+        wait_for(lambda: _awaited_reset(node), job.clock, interval=0.5)
+    except SlipwayError as error:
+        log = systemd.journal(layout.RESET_UNIT, since=since, lines=2000)
+        systemd.stop(layout.RESET_UNIT)
+        job.values["journal"] = redact_text(log)
+        raise SlipwayError(
+            f"`k3s server --cluster-reset` did not succeed. {error.what}",
+            evidence=last_lines(job.values["journal"]),
+            remedy=f"{remedy_for(log)} No data was deleted, and restore.yml starts over.".strip(),
+        ) from error
+    systemd.stop(layout.RESET_UNIT)
+    # k3s rewrites it if the agents' token has changed, and would not start beside one newer than the datastore's.
+    os.utime(node.data / layout.PASSWORDS, (0, 0))
+
+
+def _place_sqlite(node: Node) -> None:
+    """The datastore knows this server by its node password, and only a reset of etcd makes k3s forget that."""
+    files.copy(store.UNPACKED / "node-password", layout.NODE_PASSWORD, mode=0o600)
+    for directory in (node.data / "server", node.data / "server/db"):
+        files.make_directory(directory, mode=0o700)
+    files.copy(store.UNPACKED / archive.DATABASE, node.data / layout.SQLITE, mode=0o600)
+
+
+def bring_back(params: Mapping[str, Any], job: Job) -> None:
+    """Leaves a stopped member, alone in its cluster. `params` are those of k3s_init."""
+    node, memo, survivor = find(setting(params["config"], "data-dir")), job.clock.memo, params["restore"] == "survivor"
+    if _RESET_AT not in memo:
+        if not job.change("make this server etcd's only member" if survivor else "restore the snapshot"):
+            return
+        if bool(node.role) != survivor or systemd.status(layout.UNITS["server"]).pid:
+            raise SlipwayError("This server was not made ready for the restore.", remedy="Use restore.yml.")
+        passwords = _passwords(node, params, survivor=survivor)
+        # In place of an agent token that was lost with the servers.
+        spare = secrets.token_hex(32) if can_rotate(params["version"]) else passwords["server"]
+        converge(service.before_joining(params), job)
+        membership.keep(membership.alone({"node": spare, **passwords}), job)
+        memo[_RESET_AT] = time.time() if params["datastore"] == "etcd" else None
+        if memo[_RESET_AT]:
+            _start_reset(params)
+        else:
+            _place_sqlite(node)
+    if memo[_RESET_AT]:
+        _finish_reset(node, memo[_RESET_AT], job)
+        memo[_RESET_AT] = None
+
+
+def settle_tokens(node: Node, params: Mapping[str, Any], job: Job) -> None:
+    """Once the server runs. A bare snapshot may hold another agent token, with which no server could start twice."""
+    is_unsure = params["restore"] == "snapshot" and _is_bare() and not job.check_mode
+    if is_unsure and can_rotate(params["version"]):
+        rotation.request(node, old=node.passwords()["server"], new=node.passwords()["server"])

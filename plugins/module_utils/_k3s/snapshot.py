@@ -1,0 +1,83 @@
+"""Takes a snapshot of a server's datastore, with all that a restore onto an empty host needs."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from .._host import files
+from .._host.commands import NO_PROXY, run
+from .._host.errors import SlipwayError, last_lines
+from .._host.formats import to_yaml
+from .._host.job import Job
+from .._host.waits import wait_for
+from .._snapshot import archive, store
+from . import database, health, layout, token_history
+from .config import setting
+from .node import Node, find, version_of
+from .rules import RESTORED_KEYS
+
+
+def _ask_k3s(argv: list[str], config: Path, job: Job) -> str | None:
+    done = run(argv, env={**NO_PROXY, "K3S_CONFIG_FILE": str(config)}, timeout=job.clock.timeout, check=False)
+    if done.returncode and "already in progress" not in done.stderr:
+        raise SlipwayError("`k3s etcd-snapshot save` failed.", evidence=last_lines(done.stderr, 5))
+    return "k3s to finish a snapshot of its own" if done.returncode else None
+
+
+def _of_etcd(node: Node, program: str, scratch: Path, job: Job) -> Path:
+    """Settings of its own keep this one out of S3. They are in a file, since there k3s skips those that it lacks."""
+    config, directory = scratch / "config.yaml", scratch / "taken"
+    directory.mkdir()
+    settings = {"data-dir": str(node.data), "node-name": node.name, "etcd-server": health.local_url(node)}
+    files.write_text(config, to_yaml({**settings, "etcd-snapshot-dir": str(directory)}), mode=0o600)
+    wait_for(lambda: _ask_k3s([program, "etcd-snapshot", "save"], config, job), job.clock)
+    taken = next((database.unwrapped(path, scratch) for path in directory.iterdir()), None)
+    if not taken:
+        raise SlipwayError("k3s wrote no snapshot.", remedy="`journalctl -u k3s` says why.")
+    if not database.is_locked_with(taken, node.passwords()["server"]):
+        raise SlipwayError(
+            "The datastore is locked with another token than this server's, so the snapshot could not be restored.",
+            remedy="Give this server the token that the cluster was rotated to, and restart k3s.",
+        )
+    return taken
+
+
+def _of_sqlite(node: Node, scratch: Path) -> Path:
+    """SQLite's own backup is consistent while k3s writes."""
+    taken = scratch / archive.DATABASE
+    try:
+        with closing(sqlite3.connect(node.data / layout.SQLITE)) as live, closing(sqlite3.connect(taken)) as copy:
+            live.backup(copy)
+            (verdict,) = copy.execute("PRAGMA integrity_check(1)").fetchone()
+    except sqlite3.Error as error:
+        raise SlipwayError(f"{node.data / layout.SQLITE} could not be copied: {error}.") from error
+    if verdict != "ok":
+        raise SlipwayError(f"{node.data / layout.SQLITE} is damaged.", evidence=verdict)
+    return taken
+
+
+def take(params: Mapping[str, Any], job: Job) -> None:
+    node = find()
+    if node.datastore not in ("etcd", "sqlite"):
+        raise SlipwayError(f"{node.data} holds no datastore.", remedy="Run this on a server with etcd or SQLite.")
+    if token_history.coming():
+        raise SlipwayError("A rotation of the token is unfinished.", remedy="Run rotate_token.yml first.")
+    if not job.change(f"save a snapshot as {params['path']}"):
+        return
+    with store.saving(params, job) as draft:
+        if node.datastore == "etcd":
+            draft.files[archive.DATABASE] = _of_etcd(node, params["program"], draft.scratch, job)
+        else:
+            draft.files[archive.DATABASE] = _of_sqlite(node, draft.scratch)
+            draft.files["node-password"] = Path(layout.NODE_PASSWORD)
+        draft.files.update(passwd=node.data / layout.PASSWORDS, token=node.data / "server/token")
+        details = {
+            "datastore": node.datastore,
+            "settings": {key: setting(node.config, key) for key in RESTORED_KEYS},
+            "digests": {user: token.digest(node.cluster_id) for user, token in node.tokens().items()},
+        }
+        draft.about = archive.About("k3s", version_of(params["program"]), node.cluster_id, params["endpoint"], details)

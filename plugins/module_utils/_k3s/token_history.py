@@ -1,0 +1,32 @@
+"""The passwords that a server keeps beside k3s's own: those that are coming, and those that have gone."""
+
+from __future__ import annotations
+
+from .._host import state
+from .tokens import Passwords
+
+_INTENT = ("intent", "k3s-token")
+_FORMER = ("k3s", "former-tokens")
+
+
+def coming() -> Passwords:
+    """From before a rotation changes the datastore until this server runs with them. Otherwise empty."""
+    return dict((state.load(*_INTENT) or {}).get("passwords", {}))
+
+
+def intend(passwords: Passwords) -> None:
+    state.save(*_INTENT, {"passwords": passwords})
+
+
+def clear_intent() -> None:
+    state.forget(*_INTENT)
+
+
+def former() -> list[Passwords]:
+    """The latest first. k3s's own snapshots hold no token, and need the one of their time."""
+    return list((state.load(*_FORMER) or {}).get("passwords", ()))
+
+
+def retire(passwords: Passwords) -> None:
+    if passwords:
+        state.save(*_FORMER, {"passwords": [passwords, *(each for each in former() if each != passwords)]})

@@ -1,0 +1,97 @@
+"""The plan of a token rotation: what rules it out, and each host's steps."""
+
+from __future__ import annotations
+
+from ....module_utils._k3s import layout
+from ....module_utils._k3s.tokens import FIRST_TO_ROTATE, can_rotate
+from ..._component import Secret, Step
+from ..._problems import Problems, listed
+from ..._quorum import unaccounted
+from ..._roster import etcd_views
+from ..._spec import Cluster, Host
+from . import adoption, steps
+from .steps import member_of
+from .tokens import NEW_VARIABLES, amid_rotation, new_digests
+
+
+def _is_done(cluster: Cluster, lead: Host) -> bool:
+    """An earlier run has given every server the token that is asked for."""
+    asked = new_digests(cluster, lead).get("server")
+    return asked == member_of(lead)["digests"].get("server") and not amid_rotation(cluster)
+
+
+def _refuse_other_new_tokens(cluster: Cluster, lead: Host, problems: Problems) -> None:
+    asked, unfinished = new_digests(cluster, lead), amid_rotation(cluster)
+    if unfinished and not asked.items() <= member_of(unfinished[0])["rotating_to"].items():
+        problems.error(
+            "A rotation to other tokens was cut off. Finish it with a run that has neither "
+            f"{' nor '.join(NEW_VARIABLES.values())}, and then rotate again."
+        )
+    elif _is_done(cluster, lead) and not asked.items() <= member_of(lead)["digests"].items():
+        problems.error(
+            "k3s_new_token is the cluster's already, and k3s stores an agent token only with a new one for the "
+            "servers. Give another k3s_new_token, or none."
+        )
+
+
+def _unfit_to_begin(host: Host) -> str:
+    """A server that missed the change in the datastore would start with neither token."""
+    if not host.member.serving or (host.member.etcd and not host.member.etcd.healthy):
+        return "is not healthy, and every server must be before the token is rotated. Run site.yml first."
+    if host.survey(layout.SERVICE).interrupted:
+        return "has a change that was cut off. Finish it with site.yml first."
+    return ""
+
+
+def refuse(cluster: Cluster, lead: Host, problems: Problems) -> None:
+    _refuse_other_new_tokens(cluster, lead, problems)
+    begins = not (amid_rotation(cluster) or _is_done(cluster, lead))
+    for host in cluster.hosts.values():
+        if host.intent and (theirs := adoption.installation_of(host)):
+            problems.error(
+                f"runs under {theirs.unit}, which is not ours to restart. Adopt it with site.yml.", host.name
+            )
+    for host in () if _is_done(cluster, lead) else cluster.servers:
+        if host.unknown or (host.member.joined and not host.in_limit):
+            lost = "If it is lost, delete its Node with kubectl, and take it out of the inventory."
+            reason = f"{lost} {host.unknown}" if host.unknown else "It is outside --limit."
+            problems.error(f"must take part, since no server starts with the old token. {reason}", host.name)
+        elif host.member.joined and not can_rotate(str(host.member.version)):
+            problems.error(
+                f"runs {host.member.version}, which has no `k3s token rotate`. Upgrade with site.yml first, to "
+                f"{listed(FIRST_TO_ROTATE)} or later.",
+                host.name,
+            )
+        elif begins and host.member.joined and (obstacle := _unfit_to_begin(host)):
+            problems.error(obstacle, host.name)
+    if begins and not problems.errors:
+        for sentence in unaccounted(etcd_views(cluster)):
+            problems.error(f"{sentence} It would be locked out. List it among the servers, or remove it.")
+
+
+def _step(cluster: Cluster, host: Host, state: str, reason: str, wave: str = "", **tokens: object) -> Step:
+    args = {"state": state, "wait_for": steps.wait_for(cluster, host), "timeout": host.vars["slipway_timeout"]}
+    return Step("k3s_token", {**args, **tokens}, [reason], restarts=state == "loaded", wave=wave)
+
+
+def steps_of(cluster: Cluster, lead: Host, host: Host) -> list[Step]:
+    unfinished, seen = amid_rotation(cluster), member_of(host)
+    if unfinished:
+        goal = member_of(unfinished[0])["rotating_to"]
+    else:
+        goal = member_of(lead)["digests"] if _is_done(cluster, lead) else {}
+    has_them = bool(goal) and seen["digests"].items() <= goal.items()
+    restart = "k3s: restart with the new token"
+    if not host.is_server:
+        is_behind = not has_them or host.survey(layout.SERVICE).interrupted
+        return [_step(cluster, host, "loaded", restart, agent_token=Secret("k3s_agent_token"))] if is_behind else []
+    if has_them and host not in unfinished:
+        return []
+    if host is (unfinished or [lead])[0]:
+        given = {"token": cluster.vars["k3s_new_token"], "agent_token": cluster.vars["k3s_new_agent_token"]}
+        reason = "finish the rotation that was cut off" if unfinished else "rotate the tokens"
+        first = _step(cluster, host, "rotated", f"k3s: {reason}", "stage", **given)
+    else:
+        returned = {"token": Secret("k3s_token"), "agent_token": Secret("k3s_agent_token")}
+        first = _step(cluster, host, "stored", "k3s: store the new tokens", "services", **returned)
+    return [first, _step(cluster, host, "loaded", restart)]

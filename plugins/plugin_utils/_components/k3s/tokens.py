@@ -1,0 +1,82 @@
+"""The inventory's tokens against the cluster's."""
+
+from __future__ import annotations
+
+from ....module_utils._k3s import layout
+from ....module_utils._k3s.tokens import Token
+from ..._problems import Problems
+from ..._spec import Cluster, Host
+from . import settings
+from .steps import member_of
+
+# By k3s's name for the token's user.
+_KEYS = {"server": "token", "node": "agent-token"}
+NEW_VARIABLES = {"server": "k3s_new_token", "node": "k3s_new_agent_token"}
+
+
+def _parsed(text: str | None) -> Token | None:
+    """None also for what Check has refused."""
+    try:
+        return Token.parse(text or "")
+    except ValueError:
+        return None
+
+
+def _digests(texts: dict[str, str | None], identity: str) -> dict[str, str]:
+    return {user: token.digest(identity) for user, text in texts.items() if (token := _parsed(text))}
+
+
+def in_inventory(cluster: Cluster, identity: str) -> dict[str, str]:
+    """Their digests, by user."""
+    return _digests({user: settings.token(cluster, key) for user, key in _KEYS.items()}, identity)
+
+
+def new_digests(cluster: Cluster, lead: Host) -> dict[str, str]:
+    return _digests({user: cluster.vars[variable] for user, variable in NEW_VARIABLES.items()}, lead.member.cluster)
+
+
+def amid_rotation(cluster: Cluster) -> list[Host]:
+    return [host for host in cluster.servers if member_of(host).get("rotating_to")]
+
+
+def outdated_variables(cluster: Cluster) -> list[str]:
+    """Those that a rotation leaves with an old token."""
+    pairs = ((key, settings.token(cluster, key), cluster.vars[NEW_VARIABLES[user]]) for user, key in _KEYS.items())
+    return [settings.TOKEN_VARIABLES[key] for key, given, new in pairs if given and _parsed(given) != _parsed(new)]
+
+
+def refuse_others(cluster: Cluster, lead: Host, problems: Problems) -> None:
+    if cluster.follows_restore:
+        return
+    if unfinished := amid_rotation(cluster):
+        if not cluster.rotates_token:
+            problems.error(
+                "has yet to restart with the new token. Run rotate_token.yml, which finishes that rotation.",
+                *(host.name for host in unfinished),
+            )
+        return
+    coming = new_digests(cluster, lead) if cluster.rotates_token else {}
+    for user, key in _KEYS.items():
+        variable, token = settings.TOKEN_VARIABLES[key], _parsed(settings.token(cluster, key))
+        if not token:
+            continue
+        digest = member_of(lead).get("digests", {}).get(user)
+        if lead.intent == "found" and token.cluster_id and key == "token":
+            problems.error(
+                f"{variable} is the full token of a cluster ({token.cluster_id[:12]}) that none of the servers is in, "
+                "so none is founded. List that cluster's servers; for a new one, give only the password, or no token."
+            )
+        elif digest and (
+            token.digest(lead.member.cluster) not in (digest, coming.get(user))
+            or token.cluster_id not in ("", lead.member.cluster)
+        ):
+            problems.error(
+                f"{variable} differs from the cluster's. After rotate_token.yml or a restore, remove the variable, "
+                f"since the token is read from the cluster, or copy it from {layout.MEMBERSHIP} on {lead.name}. "
+                f"Editing it rotates nothing: for that, give the new one to rotate_token.yml as {NEW_VARIABLES[user]}."
+            )
+
+
+def check_new(cluster: Cluster, problems: Problems) -> None:
+    for variable in NEW_VARIABLES.values():
+        settings.check_token(cluster, variable, cluster.vars[variable], problems)

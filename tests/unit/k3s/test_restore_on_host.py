@@ -1,0 +1,115 @@
+"""Snapshots and restores on a host in a directory. SQLite is real; etcd's snapshots are made up."""
+
+import hashlib
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
+from ansible_collections.slipway.k8s.plugins.module_utils._k3s import database, layout, restore, snapshot, token_history
+from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive, store
+
+from tests.unit.k3s.conftest import write
+
+AUTHORITY = b"-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+
+
+def etcd_snapshot(path, **revisions):
+    """With a bootstrap key for each password, last changed at the revision that is given in protobuf."""
+    content = bytes(16) + b"\xed\xda\x0c\xed" + b"kube-root-ca.crt\x00\x06ca.crt\x12" + bytes([len(AUTHORITY)])
+    content += AUTHORITY
+    for password, revision in revisions.items():
+        key = f"/bootstrap/{hashlib.sha256(password.encode()).hexdigest()[:12]}"
+        content += b"\x0a\x17" + key.encode() + b"\x10\x02\x18" + revision + b"\x20\x01"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content + hashlib.sha256(content).digest())
+    return path
+
+
+def prepare(state, check_mode=False, **options):
+    job = Job(check_mode)
+    restore.prepare({"state": state, "survivor": False, "data_dir": None, "token": None, **options}, job)
+    return job.changes
+
+
+@pytest.fixture
+def unpacked(machine, monkeypatch):
+    monkeypatch.setattr(layout, "NODE_PASSWORD", str(write(machine.root / "node-password", "first")))
+    monkeypatch.setattr(store, "UNPACKED", machine.root.parent / "unpacked")
+    return store.UNPACKED
+
+
+def test_a_snapshot_tells_its_cluster_and_its_latest_token(tmp_path):
+    path = etcd_snapshot(tmp_path / "db", rotated=b"\x80\x01", leaked=b"\x7f")
+    assert [database.is_locked_with(path, each) for each in ("rotated", "leaked", "other")] == [True, False, False]
+    assert database.identities(path) == {hashlib.sha256(AUTHORITY).hexdigest()}
+
+
+def test_k3s_own_snapshots_are_verified_whether_compressed_or_not(tmp_path):
+    plain, packed = etcd_snapshot(tmp_path / "plain"), tmp_path / "packed.zip"
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.write(plain, "../elsewhere")
+    for path in (packed, plain):
+        assert database.unwrapped(path, tmp_path).read_bytes() == plain.read_bytes()
+        path.write_bytes(path.read_bytes()[:-9])
+        with pytest.raises(SlipwayError, match=r"truncated|checksum"):
+            database.unwrapped(path, tmp_path)
+    assert database.unwrapped(write(tmp_path / "notes", "no snapshot"), tmp_path) is None
+
+
+def test_a_bare_snapshot_needs_a_token_that_the_server_has_had_or_is_given(machine, unpacked):
+    machine.ensure(cluster_init=True, token="current")
+    etcd_snapshot(unpacked / archive.DATABASE, earlier=b"\x05")
+    with pytest.raises(SlipwayError, match="never had"):
+        prepare("checked")
+    assert prepare("checked", token="earlier") == []
+    token_history.retire({"server": "earlier", "node": "earlier"})
+    assert prepare("checked", token="current") == []
+
+
+def test_setting_aside_four_ways(machine, tmp_path):
+    machine.ensure(cluster_init=True, token="current")
+    scheduled, aside = write(machine.root / "data/server/db/snapshots/etcd-snapshot-one-1"), tmp_path / "aside"
+    before, predicted = machine.tree(), prepare("set_aside", True, directory=str(aside))
+    assert machine.tree() == before
+    assert prepare("set_aside", directory=str(aside)) == predicted
+    assert [prepare("set_aside", check, directory=str(aside)) for check in (True, False)] == [[], []]
+    gone = before.keys() - machine.tree().keys()
+    assert {path.rpartition("/")[2] for path in gone} == {"0.wal", "passwd", "server-ca.crt"}
+    assert all((aside / path.lstrip("/")).read_text() == before[path] for path in gone)
+    status = machine.systemd.status("k3s.service")
+    assert (status.active, status.enabled, scheduled.exists()) == (False, False, True)
+    assert token_history.former()[0]["server"] == "current"
+
+
+def test_sqlite_is_saved_while_it_is_written_and_comes_back_with_its_tokens(machine, unpacked, tmp_path):
+    machine.ensure(cluster_init=True, datastore="sqlite", token="then", agent_token="agents")
+    live, path = machine.root / "data" / layout.SQLITE, tmp_path / "shop.tar.gz"
+    write(machine.root / "data/server/token", "then")
+    with closing(sqlite3.connect(live)) as k3s:
+        k3s.executescript("PRAGMA journal_mode=WAL; CREATE TABLE kine (name); INSERT INTO kine VALUES ('before');")
+        where = {"path": str(path), "keep": 1, "cluster_name": "shop", "endpoint": ""}
+        snapshot.take({**where, "program": f"{machine.root}/bin/k3s"}, Job())
+        k3s.executescript("INSERT INTO kine VALUES ('after');")
+    assert archive.read(path, into=unpacked).about.details["datastore"] == "sqlite"
+    with pytest.raises(SlipwayError, match="not made ready"):
+        machine.ensure(cluster_init=True, datastore="sqlite", restore="snapshot")
+
+    prepare("set_aside", directory=str(tmp_path / "aside"))
+    write(machine.root / "node-password", "of a new machine")
+    machine.systemd.works, machine.systemd.starts = lambda unit: True, []
+    machine.ensure(cluster_init=True, datastore="sqlite", restore="snapshot", token="now")
+    with closing(sqlite3.connect(live)) as k3s:
+        assert k3s.execute("SELECT name FROM kine").fetchall() == [("before",)]
+    assert layout.read(layout.MEMBERSHIP) == {"token": "then", "agent-token": "agents"}
+    assert ((machine.root / "node-password").read_text(), machine.systemd.starts) == ("first", ["k3s.service"])
+
+
+def test_an_agent_rejoins_at_another_address_with_another_token(machine):
+    machine.ensure(role="agent", server="https://lost:6443", token="later")
+    machine.systemd.starts = []
+    machine.ensure(role="agent", server="https://new:6443", token="earlier", restore="rejoin")
+    assert (machine.seen[-1]["server"], machine.seen[-1]["token"]) == ("https://new:6443", "earlier")
+    assert machine.systemd.starts == ["k3s-agent.service"]

@@ -1,0 +1,127 @@
+"""snapshot.yml, restore.yml and the schedule for k3s, inside the real Check and Decide."""
+
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._k3s.tokens import Token
+from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
+from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Secret
+from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Snapshot
+
+from tests.unit.k3s.test_distribution import CA, DIGESTS, Run, built, empty, fresh
+
+EXTERNAL = {"k3s_server_config": {"datastore-endpoint": "postgres://db"}}
+SQLITE = {"k3s_server_config": {"cluster-init": False}}
+
+
+def snapshot(**details):
+    usual = {"datastore": "etcd", "settings": {"cluster-cidr": ["10.42.0.0/16"]}, "digests": DIGESTS}
+    about = archive.About("k3s", "v1.33.7+k3s3", CA, "192.0.2.1:6443", {**usual, **details})
+    files = {archive.DATABASE: archive.Entry(1, "d" * 64, 0o600)}
+    return Snapshot(Path("/backups/shop.tar.gz"), archive.Manifest("slipway", "2026-01-31T12:00:00Z", about, files))
+
+
+def running(names=("s1", "s2", "s3", "a1"), **variables):
+    return built(names, k3s_version="v1.33.7+k3s3", **variables)
+
+
+def lost():
+    return {**fresh(), "a1": running()["a1"]}
+
+
+def restoring(seen, given=None, **variables):
+    return Run(seen, purpose="restore", snapshot=given or snapshot(), **variables)
+
+
+def course(run):
+    return [
+        f"{wave} {host} {step.args.get('state') or step.args.get('restore') or ''}".strip()
+        for wave, hosts in run.plan.turns()
+        for host in hosts
+        for step in run.plan.steps[wave][host]
+        if step.module in ("k3s_restore", "k3s_init")
+    ]
+
+
+@pytest.mark.parametrize("seen", [running, lost])
+def test_the_token_is_found_before_anything_stops_and_one_server_starts_alone(seen):
+    run = restoring(seen())
+    assert course(run) == [
+        *("stage s1 checked", "set_aside s1 set_aside", "set_aside s2 set_aside", "set_aside s3 set_aside"),
+        *("first s1 snapshot", "server_joins s2", "server_joins s3", "handovers s2", "workers a1 rejoin"),
+    ]
+    assert {step.args["version"] for _, _, step in run.calls("k3s_init")} == {"v1.33.7+k3s3"}
+    assert (run.args("a1")["server"], run.args("a1")["token"]) == ("https://192.0.2.1:6443", Secret("k3s_agent_token"))
+    ((_, _, deletion),) = run.calls("kube_objects")
+    assert [each["metadata"]["name"] for each in deletion.args["objects"]] == [
+        f"{name}.node-password.k3s" for name in ("s2", "s3", "a1")
+    ]
+    assert "tokens of its own time" not in run.warnings
+
+
+def test_the_survivor_keeps_its_data():
+    seen = {**running(), "s1": empty("s1")}
+    for name in ("s2", "s3"):
+        seen[name]["k3s"]["member"].update(nodes=None, etcd={"running": True, "healthy": False, "members": []})
+    run = Run(deepcopy(seen), purpose="restore", slipway_restore_survivor="s3")
+    assert "first s3 survivor" in course(run)
+    assert {host for _, host, step in run.calls("k3s_restore") if step.args["survivor"]} == {"s3"}
+    moved = Run(seen, purpose="restore", slipway_restore_survivor="s3", k3s_server_config={"data-dir": "/srv/k3s"})
+    assert "Set data-dir to that" in moved.errors
+
+
+@pytest.mark.parametrize("token", [None, f"K10{CA}::server:rotated"])
+def test_a_snapshot_from_before_a_rotation_restores_with_a_warning(token):
+    seen = lost()
+    if not token:
+        seen["a1"]["k3s"]["member"]["digests"] = {"node": Token("rotated").digest(CA)}
+    run = restoring(seen, k3s_token=token)
+    assert (run.errors, "run rotate_token.yml" in run.warnings) == ("", True)
+
+
+def test_sqlite_comes_back_as_sqlite():
+    assert restoring(fresh(["s1"]), snapshot(datastore="sqlite")).args("s1")["datastore"] == "sqlite"
+
+
+@pytest.mark.parametrize(
+    ("seen", "details", "variables", "refusal"),
+    [
+        (fresh, {"datastore": "sqlite"}, {}, "Restore it with one server"),
+        (lambda: fresh(["s1"]), {}, SQLITE, "Remove cluster-init: false"),
+        (lambda: running(**EXTERNAL), {}, EXTERNAL, "Restore that with its own tools"),
+        (fresh, {"settings": {"service-cidr": ["10.9.0.0/16"]}}, {}, "with service-cidr 10.9.0.0/16"),
+        (fresh, {"settings": {"secrets-encryption": True}}, {}, "with secrets-encryption true"),
+    ],
+)
+def test_refusals(seen, details, variables, refusal):
+    run = restoring(seen(), snapshot(**details), **variables)
+    assert refusal in run.errors
+    assert not run.plan.steps
+
+
+def test_an_external_datastore_is_not_ours_to_save():
+    assert len(Run(built(), purpose="snapshot").calls("k3s_snapshot")) == 1
+    assert "its own tools" in Run(built(**EXTERNAL), purpose="snapshot", **EXTERNAL).errors
+
+
+def test_the_schedule_goes_to_k3s_and_to_s3():
+    s3 = {"etcd-s3": "yes", "etcd-s3-bucket": "backups"}
+    run = Run(fresh(), slipway_snapshot_schedule={"every": "6h", "keep": 28}, k3s_server_config=s3)
+    config = run.args("s2")["config"]
+    assert config["etcd-snapshot-schedule-cron"] == "0 */6 * * *"
+    assert (config["etcd-snapshot-retention"], config["etcd-s3-retention"]) == (28, 28)
+    assert not [key for key in (*run.args("a1")["config"], *Run(fresh()).args("s1")["config"]) if "etcd" in key]
+    assert "without etcd-s3" in Run(fresh(), k3s_server_config={"etcd-s3-bucket": "backups"}).warnings
+
+
+@pytest.mark.parametrize(
+    ("variables", "refusal"),
+    [
+        (SQLITE, "no snapshots of SQLite"),
+        (EXTERNAL, "no snapshots of an external datastore"),
+        ({"k3s_server_config": {"etcd-disable-snapshots": True}}, "etcd-disable-snapshots in k3s_server_config contra"),
+    ],
+)
+def test_a_schedule_that_would_not_run_is_refused(variables, refusal):
+    assert refusal in Run(fresh(["s1"]), slipway_snapshot_schedule="daily", **variables).errors
