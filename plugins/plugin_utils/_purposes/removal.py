@@ -89,13 +89,16 @@ class Removal(OnMembers):
         names = [host.node_name for host in cluster.leaving if cluster.can_drain(host)]
         cordon = api_step(cluster, "kube_drain", "cordon those that leave", names=names, state="cordoned")
         following = (step for part in taking_part(cluster) for step in part.parting_api_steps(cluster))
+        # Any Node will do to see that the endpoint still answers.
+        staying = sorted(cluster.nodes.keys() - {host.node_name for host in cluster.leaving})
+        proof = {"nodes": staying[:1], "ready": False, "endpoint": cluster.api_url}
         return {
             "network": [
                 *([cordon] if len(names) > 1 else []),
                 *(step for host in absent for step in (*_draining(cluster, host), *_expulsion(cluster, host))),
                 *required(cluster, following),
             ],
-            "finish": [api_step(cluster, "kube_health", "wait for the API", nodes=[], endpoint=cluster.api_url)],
+            "finish": [api_step(cluster, "kube_health", "wait for the API", **proof)],
         }
 
     def summary(self, cluster: Cluster, *, failures: bool) -> str:

@@ -49,6 +49,7 @@ def test_a_live_server_is_drained_leaves_etcd_is_cleaned_and_only_then_loses_its
     assert not errors
     assert story(plan) == ["lead: drain s1", "s1: leave etcd", "s1: clean it", "lead: delete the Node s1"]
     assert plan.steps["servers"]["s1"][0].args["node_ip"] == cluster.lead.node_ip == address_of("s2")
+    assert plan.steps["finish"]["s2"][0].args["nodes"] == ["s2"]
     assert "s1: remove (drain, leave etcd, clean the host, delete its Node)" in describe_plan(cluster, plan)
     assert REMOVAL.summary(cluster, failures=False).endswith("s1 out of the inventory, or site.yml will add it again.")
 
