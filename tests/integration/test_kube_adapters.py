@@ -4,8 +4,10 @@ import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import client
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError, Ref, Unavailable, UnknownKind, get
+from ansible_collections.slipway.k8s.plugins.module_utils._kube.objects import ensure_present
 
 from tests.lab.network import free_port
 from tests.lab.programs import program
@@ -53,6 +55,23 @@ def test_a_cluster_wide_object_and_its_status(api):
     api.patch(Ref.of(node), {"status": {"nodeInfo": {"kubeletVersion": "v1.0.0"}}}, subresource="status")
     assert get(api, Ref.of(node))["status"]["nodeInfo"]["kubeletVersion"] == "v1.0.0"
     api.delete(Ref.of(node))
+
+
+@pytest.mark.parametrize(("value", "changes"), [("1", []), ("2", ["update ConfigMap default/busy"])])
+def test_what_another_writes_between_the_look_and_the_preview_is_no_change_of_ours(api, monkeypatch, value, changes):
+    item, job, find = config_map("busy", a="1"), Job(), api.find
+    api.apply([item])
+
+    def overtaken(refs):
+        found = find(refs)
+        if found:
+            api.patch(Ref.of(item), {"data": {"theirs": "x"}})
+        return found
+
+    monkeypatch.setattr(api, "find", overtaken)
+    ensure_present(api, [config_map("busy", a=value)], job)
+    assert (job.changes, get(api, Ref.of(item))["data"]) == (changes, {"a": value, "theirs": "x"})
+    api.delete(Ref.of(item))
 
 
 def test_an_unknown_kind(api):

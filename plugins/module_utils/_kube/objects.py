@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._host.formats import to_yaml
 from .._host.job import Job
@@ -50,19 +50,40 @@ def _counterpart(item: Object, stored: Mapping[Ref, Object]) -> Object | None:
     return next((stored[candidate] for candidate in candidates if candidate in stored), None)
 
 
-def _apply_together(api: Api, objects: Sequence[Object], job: Job) -> None:
+def _version(item: Object) -> str:
+    return str(item["metadata"].get("resourceVersion"))
+
+
+class _Difference(NamedTuple):
+    wanted: Object
+    old: Object | None
+    new: Object
+
+    @property
+    def is_overtaken(self) -> bool:
+        """A preview keeps the version that it started from, so another one means that someone wrote in between."""
+        return bool(self.old and _version(self.old) != _version(self.new))
+
+
+def _differences(api: Api, objects: Sequence[Object], *, looks: int = 3) -> list[_Difference]:
+    """Looks again where the difference may be another writer's, such as the controller of an object just made."""
     live = _by_ref(api.find([Ref.of(item) for item in objects]))
     previews = _by_ref(api.apply([item for item in objects if _counterpart(item, live)], dry_run=True))
-    changed = []
-    for item in objects:
-        old, new = _counterpart(item, live), _counterpart(item, previews) or item
-        if old is None or essence(old) != essence(new):
-            changed.append(item)
-            what = f"{'update' if old else 'create'} {Ref.of(item)}"
-            if what not in job.changes:
-                job.change(what, before=shown(old), after=shown(new, old))
+    compared = (_Difference(item, _counterpart(item, live), _counterpart(item, previews) or item) for item in objects)
+    found = [each for each in compared if each.old is None or essence(each.old) != essence(each.new)]
+    if looks > 1 and any(each.is_overtaken for each in found):
+        return _differences(api, [each.wanted for each in found], looks=looks - 1)
+    return found
+
+
+def _apply_together(api: Api, objects: Sequence[Object], job: Job) -> None:
+    differences = _differences(api, objects)
+    for wanted, old, new in differences:
+        what = f"{'update' if old else 'create'} {Ref.of(wanted)}"
+        if what not in job.changes:
+            job.change(what, before=shown(old), after=shown(new, old))
     if not job.check_mode:
-        api.apply(changed)
+        api.apply([each.wanted for each in differences])
 
 
 def ensure_present(api: Api, objects: Sequence[Object], job: Job) -> None:
