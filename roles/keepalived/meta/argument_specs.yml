@@ -11,7 +11,9 @@ argument_specs:
         description: The VRRP router id, from 1 to 255 and unique on the network. By default made from the address.
         type: int
       keepalived_client_certificate:
-        description: A certificate on the host with which to ask its API for readiness. By default the distribution's.
+        description:
+          - A certificate on the host with which to ask its API for readiness. By default the distribution's.
+          - Run alone, the role finds only that of a k3s in its default data directory, and otherwise asks anonymously.
         type: str
       keepalived_client_key:
         description: That certificate's key.

@@ -54,7 +54,7 @@ argument_specs:
         type: str
         default: metallb-system
       metallb_kubectl:
-        description: When the role runs alone, the command that runs kubectl on the host.
+        description: When the role runs alone, the command that runs kubectl on the host, such as V(k3s kubectl).
         type: list
         elements: str
         default: [kubectl]

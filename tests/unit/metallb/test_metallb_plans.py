@@ -87,9 +87,10 @@ def test_a_cluster_of_servers_alone_still_runs_and_announces():
     assert not decided(metallb_pools=[LAN])[1][0].args["ignore_exclude_label"]
 
 
-def test_the_role_alone_works_through_its_first_host():
+@pytest.mark.parametrize("command", [["k3s", "kubectl"], ["k3s kubectl"]])
+def test_the_role_alone_works_through_its_first_host(command):
     problems, hosts = Problems(), {name: empty(name) for name in ("s1", "s2")}
-    given = {name: Given({"metallb_pools": [LAN], "metallb_kubectl": ["k3s", "kubectl"]}) for name in hosts}
+    given = {name: Given({"metallb_pools": [LAN], "metallb_kubectl": command}) for name in hosts}
     cluster = build_cluster(Inventory(None, ("metallb",), given, list(hosts)), problems)
     take_observations(cluster, hosts)
     cluster.fetched = {artifact.release: manifest("v0") for artifact in MetalLB().manifests(cluster)}

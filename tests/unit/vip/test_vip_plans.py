@@ -164,6 +164,8 @@ def test_a_role_alone_takes_its_hosts_for_servers(role, has_kubeadm, modules):
     take_observations(cluster, hosts)
     plan = decide(cluster, problems)
     assert [[step.module for step in steps] for steps in plan.steps["stage"].values()] == modules
+    # Or on k3s, which refuses an anonymous check, nobody would ever hold the address.
+    assert all("/k3s/" in args["client_certificate"] for _, _, args in calls(plan, "keepalived"))
 
 
 def k3s_run(seen, claims=(), **options):

@@ -98,10 +98,11 @@ class Keepalived(Provider):
 def _credentials(cluster: Cluster, host: Host) -> dict[str, Any]:
     """k3s refuses anonymous requests even for readiness, and a kubeadm cluster may be set up to."""
     certificate, key = host.vars["keepalived_client_certificate"], host.vars["keepalived_client_key"]
-    if cluster.distribution and not certificate:
+    if not certificate:
         stem = "/etc/kubernetes/pki/apiserver-kubelet-client"
-        if cluster.distribution == "k3s":
-            config = _components.distribution_of(cluster).config(cluster, host)
+        # Alone, the role offers k3s's, which the check leaves out on a host that has none.
+        if cluster.distribution != "kubeadm":
+            config = _components.distribution_of(cluster).config(cluster, host) if cluster.distribution else {}
             stem = f"{config.get('data-dir', '/var/lib/rancher/k3s')}/server/tls/client-admin"
         certificate, key = f"{stem}.crt", f"{stem}.key"
     return {"client_certificate": certificate, "client_key": key}
