@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _awx, _report, _run, _snapshots, _workers_only
+from ..plugin_utils import _awx, _report, _run, _snapshots, _sources, _workers_only
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
@@ -29,7 +29,10 @@ class ActionModule(ControllerAction):
         problems = Problems()
         variables = Variables(self, task_vars)
         purpose = str(self._task.args.get("purpose", "run"))
-        inventory = self._read(task_vars, variables, problems)
+        parsed = task_vars["hostvars"]._inventory._inventory
+        _sources.refuse_unread(parsed, task_vars.get("ansible_inventory_sources") or [], problems)
+        _sources.warn_of_slips(parsed, problems)
+        inventory = None if problems.errors else self._read(task_vars, variables, problems)
         cluster = build_cluster(inventory, problems) if inventory else None
         if cluster:
             check_cluster(cluster, problems)

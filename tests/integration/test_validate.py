@@ -1,14 +1,15 @@
-"""validate.yml through the real ansible-playbook: inventories as people type them, at scale, and packaged."""
+"""validate.yml through the real ansible-playbook: inventories as people type them, and at scale."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+
+from tests.lab.installs import copy_of_checkout
 
 PROJECT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -46,14 +47,54 @@ def test_an_unknown_name_in_add_nodes_stops_only_the_playbooks_that_read_it(ansi
     assert ("add_nodes has 'w22', which is no host" in done.stdout) == is_refused
 
 
-def test_the_examples_agree_however_they_are_typed(validate):
-    ini = (PROJECT / "inventory/kubeadm.ini").read_text()
-    sloppy = ini.replace("[kube_node]", "[Kube_Node]").replace("kubeadm_version=v1.34.3", "Kubeadm_Version = 1.34.3 ")
-    done, clean = validate((PROJECT / "inventory/kubeadm.yml").read_text(), name="hosts.yml")
+def as_windows_saves_it(text):
+    return "\ufeff" + text.replace("\n", "  \r\n").removesuffix("\r\n")
+
+
+@pytest.mark.parametrize(
+    ("example", "variant", "slips"),
+    [
+        ("kubeadm.yml", "kubeadm.ini", {"[kube_node]": "[Kube-Node]", "kubeadm_version=v": "Kubeadm_Version = "}),
+        ("kubeadm.yml", "kubeadm.ini", {"=192.0.2.10": '="192.0.2.10"', "disk=ssd": "\"{'disk': 'ssd'}\""}),
+        ("k3s.yml", "k3s.yml", {"agent:": "Agents:", "[traefik]": "traefik", "true": "'Yes'", "v1.34": "V1.34"}),
+    ],
+)
+def test_the_examples_agree_however_they_are_saved_and_typed(validate, example, variant, slips):
+    done, clean = validate((PROJECT / "inventory" / example).read_text(), name=example)
     assert (done.returncode, clean["errors"], clean["warnings"]) == (0, [], [])
     assert clean["api_url"] == "https://192.0.2.10:6443"
-    assert clean["hosts"]["worker1"]["node_ip"] == "192.0.2.21"
-    assert validate(sloppy.replace("\n", "\r\n"))[1] == clean
+    assert [host["node_ip"] for host in clean["hosts"].values()] == [f"192.0.2.{n}" for n in (11, 12, 13, 21, 22)]
+    text = (PROJECT / "inventory" / variant).read_text()
+    for right, sloppy in slips.items():
+        assert right in text
+        text = text.replace(right, sloppy)
+    assert validate(as_windows_saves_it(text), name=variant)[1] == clean
+
+
+@pytest.mark.parametrize(
+    ("name", "more"), [("hosts.ini", ()), ("hosts.ini", ("-i", "good.ini")), ("folder/hosts", ("-i", "folder"))]
+)
+def test_an_inventory_that_ansible_reads_only_in_part_is_refused(ansible, tmp_path, name, more):
+    """Beside a second file, Ansible would go on with the hosts and without their variables."""
+    (tmp_path / "folder").mkdir()
+    for good in ("good.ini", "folder/good"):
+        (tmp_path / good).write_text("[kube_node]\nworker3\n")
+    (tmp_path / "folder/notes").write_text("These are not hosts.")
+    (tmp_path / name).write_text((PROJECT / "inventory/kubeadm.ini").read_text().replace("[all:vars]", "[all:var]"))
+    sources = more if "folder" in more else ("-i", name, *more)
+    done = ansible("ansible-playbook", PROJECT / "playbooks/validate.yml", *sources)
+    assert done.returncode == 2
+    assert "One problem" in done.stdout
+    assert f"could not read all of the inventory {tmp_path / name};" in done.stdout
+
+
+def test_slips_that_ansible_passes_over_are_named(validate):
+    ini = (PROJECT / "inventory/kubeadm.ini").read_text().replace("ansible_user", "ANSIBLE_USER")
+    warnings = validate(f"{ini}slipway_kubeconfig=config  # Beside me.\nmine=a # b\n")[1]["warnings"]
+    assert [line.partition(",")[0] for line in warnings] == [
+        "Ansible does not read ANSIBLE_USER. Write it as ansible_user.",
+        "slipway_kubeconfig seems to end in a comment",
+    ]
 
 
 def test_every_problem_is_reported_at_once(validate):
@@ -157,21 +198,11 @@ def test_more_nodes_than_kubernetes_allows_are_refused(validate):
     ]
 
 
-def test_it_runs_from_any_folder_a_tarball_and_a_git_url(ansible, tmp_path):
-    clone, example = tmp_path / "any name", ("-i", PROJECT / "inventory/kubeadm.yml", "-e", "slipway_batch=x")
-    shutil.copytree(PROJECT, clone, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
-    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    for command in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "All")):
-        subprocess.run(["git", *command], cwd=clone, check=True)
-    # Check refuses the bad batch, which shows that our plugins ran, before any host is contacted.
-    refusal = "slipway_batch 'x' must be a number"
+def test_it_runs_from_any_folder_and_reads_its_group_vars(ansible, tmp_path):
+    clone = copy_of_checkout(tmp_path / "any name")
     (clone / "group_vars").mkdir()
     (clone / "group_vars/all.yml").write_text("slipway_batch: x\nkubeadm_cni: '{{ unset | default(omit) }}'\n")
-    output = ansible("ansible-playbook", "site.yml", *example[:2], cwd=clone).stdout
-    assert refusal in output
+    # Check refuses the bad batch, which shows that our plugins ran, before any host is contacted.
+    output = ansible("ansible-playbook", "site.yml", "-i", PROJECT / "inventory/kubeadm.yml", cwd=clone).stdout
+    assert "slipway_batch 'x' must be a number" in output
     assert "One problem" in output
-    assert ansible("ansible-galaxy", "collection", "build", clone).returncode == 0
-    for source in (*tmp_path.glob("*.tar.gz"), f"git+file://{clone}"):
-        shutil.rmtree(tmp_path / "installed", ignore_errors=True)
-        assert ansible("ansible-galaxy", "collection", "install", source).returncode == 0
-        assert refusal in ansible("ansible-playbook", "slipway.k8s.site", *example).stdout
