@@ -128,7 +128,10 @@ def _installing(cluster: Cluster, manifest: list[Object], access: dict[str, Any]
 def _access(host: Host) -> dict[str, Any]:
     """A command typed as one text, like `k3s kubectl`, is split into its words."""
     command = host.vars["metallb_kubectl"]
-    return {"kubectl": command[0].split() if len(command) == 1 else command, "kubeconfig": host.vars["metallb_kubeconfig"]}
+    return {
+        "kubectl": command[0].split() if len(command) == 1 else command,
+        "kubeconfig": host.vars["metallb_kubeconfig"],
+    }
 
 
 def _found(cluster: Cluster) -> dict[str, Any]:
