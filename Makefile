@@ -1,4 +1,5 @@
 VENV ?= .venv
+PYTHON ?= python3
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
@@ -6,9 +7,10 @@ export PATH := $(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --set-home --preserve-env PYTHONDONTWRITEBYTECODE=1 env "PATH=$(PATH)")
 LAB := $(AS_ROOT) $(BIN)/python -m tests.lab
 INSTALLED := $(VENV)/.installed
+RELEASE_VENV := .build/release-tools
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible unit integration scenarios scenario bench
+.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible lint-release test-core unit integration scenarios scenario bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -45,6 +47,12 @@ lint-ansible: $(INSTALLED)
 	ANSIBLE_COLLECTIONS_PATH=collections $(BIN)/ansible-lint
 	$(BIN)/python tools/reference.py --check
 
+lint-release: $(RELEASE_VENV)/.installed ## Build the tarball, and check it as Galaxy would
+	PATH="$(abspath $(RELEASE_VENV))/bin:$$PATH" tools/lint_release.sh
+
+test-core: ## Run the unit tests and one scenario on another ansible-core: CORE=2.16 [PYTHON=python3.11]
+	$(MAKE) VENV=.build/core-$(CORE) CORE_PIN="'ansible-core~=$(CORE).0'" NAME=k3s_single unit scenario
+
 docs: $(INSTALLED) ## Generate docs/reference
 	$(BIN)/python tools/reference.py
 
@@ -65,9 +73,13 @@ bench: $(INSTALLED) ## Measure runs on 6, 30 and 100 hosts: [OPTIONS='--sizes 6 
 	$(AS_ROOT) $(BIN)/python -m tests.bench $(OPTIONS)
 
 $(INSTALLED): requirements.txt requirements-dev.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt $(CORE_PIN)
 	touch $@
 
-$(BIN)/pip:
-	python3 -c 'import ensurepip' 2>/dev/null || $(AS_ROOT) sh -c 'apt-get update; apt-get install --yes python3-venv'
-	python3 -m venv $(VENV)
+$(RELEASE_VENV)/.installed: tools/requirements-release.txt | $(RELEASE_VENV)/bin/pip
+	$(RELEASE_VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	touch $@
+
+$(BIN)/pip $(RELEASE_VENV)/bin/pip:
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(AS_ROOT) sh -c 'apt-get update; apt-get install --yes python3-venv'
+	$(PYTHON) -m venv $(@:/bin/pip=)

@@ -8,6 +8,7 @@ authors:
   - The Slipway maintainers
 license_file: LICENSE
 tags: [infrastructure, linux, kubernetes, k3s, kubeadm, openshift]
+# Galaxy wants one. This is an example: give the real one before publishing.
 repository: https://example.com/slipway/k8s
 dependencies: {}
 build_ignore:
@@ -15,6 +16,9 @@ build_ignore:
   - Makefile
   - ansible.cfg
   - collections
+  - group_vars
+  - host_vars
+  - hosts.yml
   - inventory
   - playbooks/collections
   - playbooks/group_vars
@@ -24,4 +28,5 @@ build_ignore:
   - site.yml
   - tests
   - tools
+  - '*.ini'
   - '*.tar.gz'

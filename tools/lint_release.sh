@@ -1,0 +1,36 @@
+#!/bin/sh
+# Builds the tarball, and checks it as Galaxy and Ansible's own tools do. `make lint-release` supplies them.
+set -eu
+project=$(realpath "$(dirname "$0")/..")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export ANSIBLE_COLLECTIONS_PATH="$work"
+exec </dev/null
+
+ansible-galaxy collection build "$project"
+ansible-galaxy collection install ./*.tar.gz
+
+# A checkout also holds its user's inventories and keys.
+ours='(MANIFEST|FILES)\.json|(README|CHANGELOG|CONTRIBUTING)\.md|LICENSE|requirements\.txt'
+ours="$ours|docs/.*\.(md|json)|meta/.*\.(yml|txt)|playbooks/[^/]*\.yml|plugins/.*\.py|roles/.*\.(yml|md|j2|template)|.*/"
+if tar --list --file ./*.tar.gz | grep --invert-match --line-regexp --extended-regexp "$ours"; then
+    echo "The tarball must not hold these. Move them, or list them under build_ignore in galaxy.yml." >&2
+    exit 1
+fi
+
+# The importer passes whatever it only warns of. It would also cut ansible-lint off on a busy machine, and pass.
+GALAXY_IMPORTER_RUN_ANSIBLE_LINT=false GALAXY_IMPORTER_LOG_LEVEL_MAIN=WARNING \
+    python -m galaxy_importer.main ./*.tar.gz >importer.log || echo "galaxy-importer failed." >>importer.log
+if grep . importer.log; then
+    exit 1
+fi
+
+cd ansible_collections/slipway/k8s
+antsibull-docs lint-collection-docs --plugin-docs --validate-collection-refs self .
+# The first wants a module for each action plugin, but ours are the playbooks' own. The others download their tools.
+ansible-test sanity --python default $(printf -- '--skip-test %s ' \
+    action-plugin-docs ansible-doc changelog import pep8 pylint runtime-metadata validate-modules yamllint)
+# With the importer's options. Last, since it leaves files behind.
+ansible-lint --offline --profile production --format pep8 \
+    --skip-list yaml,var-naming,avoid-dot-notation,import-task-no-when,single-entry-point,use-loop
