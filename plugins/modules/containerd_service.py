@@ -49,6 +49,10 @@ options:
     type: list
     elements: path
     default: []
+  only_images:
+    description: Imports O(image_archives) into the daemon as it runs, and changes nothing else.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -82,6 +86,7 @@ def main() -> None:
         "registry_hosts": {"type": "dict", "default": {}},
         "environment": {"type": "dict", "default": {}},
         "image_archives": {"type": "list", "elements": "path", "default": []},
+        "only_images": {"type": "bool", "default": False},
     }
     run_module(run_containerd, spec, timeout=600)
 

@@ -28,7 +28,8 @@ def _probe(since: float) -> str | None:
 
 
 def run_containerd(params: dict[str, Any], job: Job) -> None:
-    converge(wanted.service(params), job, probe=_probe)
+    if not params["only_images"]:
+        converge(wanted.service(params), job, probe=_probe)
     for path in archives_to_import(params["image_archives"]):
         if job.change(f"import {path}"):
             ctr("images", "import", path, timeout=job.clock.remaining)

@@ -129,4 +129,7 @@ class Containerd(Component):
         imports = [
             f"import {path}" for path in args["image_archives"] if path not in host.seen["containerd"]["imported"]
         ]
+        if host.role and host.intent == "keep" and host.survey("containerd").active:
+            # In Stage, since an upgrade starts new pods on hosts whose own turn is yet to come.
+            return [Step("containerd_service", {**args, "only_images": True}, imports, harmless=True), step]
         return [replace(step, reasons=[*step.reasons, *imports])]

@@ -91,6 +91,14 @@ def test_an_upgrade_that_was_cut_off_names_its_first_snapshot_and_takes_no_other
     assert "network" not in run.plan.steps
 
 
+def test_the_new_images_are_on_every_member_before_the_first_restart():
+    hosts = cluster_at(s1="v1.33.4", w1="v1.33.4")
+    hosts["w1"]["seen"]["services"]["containerd"] = {"active": True}
+    plan = decided(hosts, kubeadm_version="1.34.3", containerd_image_archives=["/new.tar"])[1]
+    (step,) = (step for step in plan.steps["stage"]["w1"] if step.module == "containerd_service")
+    assert (step.reasons, step.args["only_images"]) == (["import /new.tar"], True)
+
+
 def test_workers_alone_need_no_snapshot():
     plan = decided(cluster_at(s1="v1.34.3", w1="v1.33.4"))[1]
     assert (plan.hosts("drain"), plan.way_back) == (["w1"], "")
