@@ -26,3 +26,4 @@
 
     - name: Sum up
       slipway.k8s.summarise:
+      register: slipway_snapshot

@@ -130,6 +130,7 @@ def _lay_out_summary(cluster: Cluster, purpose: Purpose, *, check_mode: bool) ->
     summary = _workers_only.summary if cluster.has_only_workers else purpose.summary
     words = {failures: summary(cluster, failures=failures) for failures in (False, True)}
     _run.put("plan", dict.fromkeys(words, unchanged) if check_mode else words, "summary")
+    _run.put("plan", {} if check_mode else purpose.outcome(cluster), "outcome")
     if cluster.has_only_workers:
         _run.put("hosts", _run.get("hosts", "all"), "speaker")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._host.errors import SlipwayError
-from ..plugin_utils import _run
+from ..plugin_utils import _awx, _run
 from ..plugin_utils._action import ControllerAction, Result, say
 from ..plugin_utils._problems import listed
 
@@ -22,4 +22,5 @@ class ActionModule(ControllerAction):
             settled = {*_run.everything("done workers"), *_run.hosts("failed")}
             if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
                 say(f"Restarts stopped at the first failure, so these still await their change: {listed(waiting)}")
-        return {}
+        outcome: Result = _run.get("plan", "outcome", {})
+        return {**outcome, **_awx.artifacts(**outcome)} if outcome else {}

@@ -75,11 +75,11 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
         for name, steps in plan.steps.get(wave, {}).items():
             if not (host := machines.get(name)):
                 continue
-            reasons = listed((reason for step in steps for reason in step.reasons), 4)
-            if (host.intent == "keep" or any(step.wave for step in steps)) and reasons:
-                verb = (
-                    "stop" if wave == "set_aside" else "restart" if any(step.restarts for step in steps) else "change"
-                )
+            # What makes a host a node goes without saying.
+            shown = [step for step in steps if host.intent == "keep" or step.wave]
+            if reasons := listed((reason for step in shown for reason in step.reasons), 4):
+                interrupts = "stop" if wave == "set_aside" else "restart"
+                verb = interrupts if any(step.restarts for step in shown) else "change"
                 lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)
             elif host.intent != "keep" and wave != "stage":
                 joining = f"join as {'a server' if host.is_server else 'a worker'}"

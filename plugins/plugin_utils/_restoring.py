@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ._component import ApiWave, Step
-from ._problems import Problems
-from ._spec import Cluster, EtcdView, Host
+from ._problems import Problems, listed
+from ._spec import Cluster, EtcdView, Host, Restore
 
 
 def record_of(host: Host) -> dict[str, Any]:
@@ -24,17 +24,27 @@ def notice(cluster: Cluster, problems: Problems) -> None:
     cluster.follows_restore = bool(cluster.restore or records) and cluster.changes_members
 
 
-def refuse_survivor(cluster: Cluster, survivor: Host, views: Mapping[str, EtcdView], problems: Problems) -> None:
-    """`views` are those of the members that have their data, by host."""
+def refuse_unlisted(views: Mapping[Host, EtcdView], known: Collection[str], problems: Problems) -> None:
+    """Members of etcd that the inventory lacks are not stopped. `known` are the addresses of those that it has."""
+    voters = {each for view in views.values() for each in view.members if not each.learner}
+    unlisted = listed(sorted(each.name for each in voters if each.address not in known))
+    if unlisted and sum(view.running for view in views.values()) <= len(voters) // 2:
+        problems.error(f"etcd has members that run, and would go on with the old data: {unlisted}. List them.")
+    elif unlisted:
+        problems.warn(f"etcd has members that this run cannot stop: {unlisted}. They must stay off, or be wiped.")
+
+
+def refuse_survivor(cluster: Cluster, survivor: Host, views: Mapping[Host, EtcdView], problems: Problems) -> None:
+    """`views` are those of the members that have their data."""
     if any(record_of(host).get("source") == source_of(survivor) for host in cluster.servers):
         return
-    if survivor.name not in views:
+    if survivor not in views:
         problems.error("is slipway_restore_survivor, but has no data of etcd's. Name a member that has.", survivor.name)
-    elif healthy := [name for name, view in views.items() if view.healthy]:
+    elif healthy := [host.name for host, view in views.items() if view.healthy]:
         problems.error(
             "its etcd has a quorum, so nothing needs restoring. site.yml lets lost members rejoin.", *healthy
         )
-    elif others := [name for name in views if name != survivor.name]:
+    elif others := [host.name for host in views if host is not survivor]:
         problems.warn(f"has data too, which is set aside although it may be newer than {survivor.name}'s.", *others)
 
 
@@ -42,11 +52,19 @@ def source_of(survivor: Host) -> str:
     return f"the survivor {survivor.name}"
 
 
-def noting(state: str, source: str = "", *, wave: str = "") -> Step:
-    return Step("snapshot_restore", {"state": state, "source": source}, [f"note the restore as {state}"], wave=wave)
+def _noting(state: str, source: str = "", *, wave: str = "") -> Step:
+    """It has no reasons, since it is not worth a line of the plan."""
+    return Step("snapshot_restore", {"state": state, "source": source}, [], wave=wave)
+
+
+def first_steps(host: Host, restore: Restore) -> list[Step]:
+    """Before the host stops. One that led an earlier attempt gives up its record."""
+    if host is restore.lead:
+        return [_noting("begun", restore.source, wave="set_aside")]
+    return [_noting("ended", wave="set_aside")] if record_of(host) else []
 
 
 def api_steps(cluster: Cluster, wave: ApiWave) -> list[Step]:
     if wave == "network":
-        return [noting("serving", cluster.restore.source)] if cluster.restore else []
-    return [noting("ended")] if wave == "finish" and cluster.follows_restore else []
+        return [_noting("serving", cluster.restore.source)] if cluster.restore else []
+    return [_noting("ended")] if wave == "finish" and cluster.follows_restore else []

@@ -89,7 +89,7 @@ def questions(cluster: Cluster) -> dict[str, Any]:
     return {"snapshots": {"directory": directory_of(cluster), "cluster_name": cluster.name}}
 
 
-def path_for(cluster: Cluster, server: Host, kind: str) -> str:
+def path_for(cluster: Cluster, kind: str) -> str:
     """Where `taking` puts it."""
     return f"{directory_of(cluster)}/{store.name_of(cluster.name, cluster.stamp, kind)}"
 
@@ -99,7 +99,7 @@ def taking(cluster: Cluster, server: Host, kind: str) -> Step | None:
     from ._components import distribution_of
 
     args = {
-        "path": path_for(cluster, server, kind),
+        "path": path_for(cluster, kind),
         "keep": cluster.vars["slipway_snapshot_keep"],
         "cluster_name": cluster.name,
         "timeout": server.vars["slipway_timeout"],
@@ -107,17 +107,13 @@ def taking(cluster: Cluster, server: Host, kind: str) -> Step | None:
     return distribution_of(cluster).snapshot_step(cluster, server, args)
 
 
-def command_for(cluster: Cluster, source: str, version: Version | None = None) -> str:
+def restore_command(cluster: Cluster, source: str, version: Version | None = None) -> str:
     """`version` is the snapshot's, where the inventory names another."""
     back = f" -e {cluster.distribution}_version={version}" if version else ""
     # Ansible splits -e at spaces, unless it is JSON.
     given = json.dumps({"slipway_restore_from": source}) if " " in source else f"slipway_restore_from={source}"
     options = f"-e {shlex.quote(given)}{back} -e slipway_confirm={cluster.name}"
     return f"ansible-playbook -i INVENTORY slipway.k8s.restore {options}"
-
-
-def restore_command(cluster: Cluster, server: Host, path: str, version: Version | None = None) -> str:
-    return command_for(cluster, f"{server.name}:{path}", version)
 
 
 class Found(NamedTuple):

@@ -30,10 +30,10 @@ def safeguard(cluster: Cluster, plan: Plan, problems: Problems) -> None:
         return
     elif step := _snapshots.taking(cluster, cluster.lead, _KIND):
         plan.add("network", plan.conductor, [step])
-        holder, path = cluster.lead, _snapshots.path_for(cluster, cluster.lead, _KIND)
+        holder, path = cluster.lead, _snapshots.path_for(cluster, _KIND)
     else:
         problems.warn("The datastore is external, so no snapshot is taken before the upgrade. Back it up yourself.")
         plan.way_back = "The datastore is external: only your own backup of it leads back to the earlier version."
         return
-    command = _snapshots.restore_command(cluster, holder, path, min(former))
+    command = _snapshots.restore_command(cluster, f"{holder.name}:{path}", min(former))
     plan.way_back = f"The way back to {min(former)} is the upgrade's snapshot, without what is written later: {command}"

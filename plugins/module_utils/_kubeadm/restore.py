@@ -40,7 +40,7 @@ def _former_files(params: Params, *, is_stacked: bool) -> list[str]:
     return [
         *(f"{layout.MANIFESTS}/{pod}.yaml" for pod in pods),
         *(f"{layout.KUBERNETES}/{name}.conf" for name in _KUBECONFIGS),
-        f"{Path(layout.KUBELET_CONFIG).parent}/pki",
+        *map(str, Path(layout.KUBELET_CONFIG).parent.glob("pki/kubelet-client*")),
         *snapshot.issued(),
         *([] if keeps_keys else snapshot.authorities(is_stacked=is_stacked)),
         *([] if is_stacked else [f"{layout.PKI}/etcd/ca.crt"]),

@@ -58,6 +58,10 @@ class Purpose:
         """By now the plan has the hosts' steps."""
         return _api_steps.by_wave(cluster, rolls=any(plan.hosts(wave) for wave in WAVES[WAVES.index("first") :]))
 
+    def outcome(self, cluster: Cluster) -> dict[str, Any]:
+        """What a run that has ended well gives as data."""
+        return {}
+
     def summary(self, cluster: Cluster, *, failures: bool) -> str:
         """The last words of a run, which may have left hosts behind."""
         limited = not all(host.in_limit for host in cluster.machines.values())

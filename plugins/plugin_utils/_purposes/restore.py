@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._host.errors import SlipwayError
+from ...module_utils._kubeadm.layout import LOST_CA
 from ...module_utils._snapshot import archive
 from .. import _restoring, _snapshot_source, _snapshots
 from .._addresses import parse_endpoint
@@ -28,14 +29,14 @@ def _holders(cluster: Cluster) -> list[Host]:
 
 
 def _addresses_of(host: Host) -> set[str]:
-    return {host.reached_at, *host.node_ips, *(cidr.partition("/")[0] for cidr in host.seen["addresses"])}
+    """A floating address is nobody's."""
+    routed = (host.seen["facts"][f"default_ipv{family}"].get("address", "") for family in (4, 6))
+    return {host.reached_at, *host.node_ips, *host.member.node_ips, *routed} - {""}
 
 
 def _endpoint_owner(cluster: Cluster, endpoint: str | None) -> Host | None:
-    """The server whose own address it is. A floating address is nobody's."""
     address = (parse_endpoint(endpoint or "", cluster.api_port) or ("",))[0]
-    owners = (host for host in cluster.servers if address in (*host.node_ips, *host.member.node_ips, host.reached_at))
-    return next(owners, None) if address else None
+    return next((host for host in cluster.servers if address in _addresses_of(host)), None)
 
 
 def _choose_lead(cluster: Cluster, survivor: Host | None, problems: Problems) -> Host:
@@ -61,18 +62,20 @@ def _choose_lead(cluster: Cluster, survivor: Host | None, problems: Problems) ->
 
 
 def _refuse_strangers(cluster: Cluster, problems: Problems) -> None:
-    if not (cluster.snapshot and (about := cluster.snapshot.about)):
+    if not cluster.snapshot:
         return
+    about, name = cluster.snapshot.about, cluster.snapshot.manifest.cluster_name
     if about.distribution != cluster.distribution:
         problems.error(f"The snapshot is of a {about.distribution} cluster, and this one is {cluster.distribution}.")
-    # A host that has lost its CA has no digest to show.
-    digests = {host.name: host.member.cluster for host in cluster.hosts.values() if " " not in host.member.cluster}
-    if strangers := [name for name, digest in digests.items() if digest not in ("", about.identity)]:
+    digests = {host.name: host.member.cluster for host in cluster.hosts.values()}
+    if strangers := [host for host, digest in digests.items() if digest not in ("", LOST_CA, about.identity)]:
         problems.error(
             f"belongs to another cluster ({digests[strangers[0]][:12]}) than the snapshot ({about.identity[:12]}, "
-            f"{cluster.snapshot.manifest.cluster_name}). Give this cluster's snapshot, or reset these hosts.",
+            f"{name}). Give this cluster's snapshot, or reset these hosts.",
             *strangers,
         )
+    elif name != cluster.name and not any(digests.values()):
+        problems.warn(f"The snapshot is of a cluster named {name}, which these hosts become.")
 
 
 def _refuse_another_api(cluster: Cluster, problems: Problems) -> None:
@@ -154,14 +157,17 @@ class Restoration(Purpose):
         goes_on = {"source": source, "serving": True}
         _refuse_strangers(cluster, problems)
         if any(host.member.serving and _restoring.record_of(host) == goes_on for host in cluster.servers):
-            problems.warn("This restore was cut off after the API was back, and is now finished.")
+            problems.warn(
+                "This restore was cut off after the API was back, so the data stays, and only the rest is done."
+            )
             return
         aside = f"{_snapshots.directory_of(cluster)}/before-restore-{cluster.stamp}"
         restore = Restore(_choose_lead(cluster, survivor, problems), aside, survivor=survivor, source=source)
         if snapshot:
             restore = replace(restore, path=snapshot.path, about=snapshot.about, names=tuple(snapshot.manifest.files))
+        views = {host: host.member.etcd for host in cluster.servers if host.member.etcd}
+        _restoring.refuse_unlisted(views, {ip for host in cluster.servers for ip in _addresses_of(host)}, problems)
         if survivor and (survivor.member.etcd or "etcd" not in survivor.groups):
-            views = {host.name: host.member.etcd for host in cluster.servers if host.member.etcd}
             _restoring.refuse_survivor(cluster, survivor, views, problems)
         if problems.errors:
             return
@@ -175,14 +181,14 @@ class Restoration(Purpose):
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         if not (restore := cluster.restore):
             return []
-        begun = [_restoring.noting("begun", restore.source, wave="set_aside")] if host is restore.lead else []
         own = [step for part in working_on(cluster, host) for step in part.restore_steps(cluster, host, restore)]
         # A host that is a member of etcd and a server is sent the archive once.
-        return [*begun, *(step for index, step in enumerate(own) if step.reasons and step not in own[:index])]
+        once = (step for index, step in enumerate(own) if step.reasons and step not in own[:index])
+        return [*_restoring.first_steps(host, restore), *once]
 
     def summary(self, cluster: Cluster, *, failures: bool) -> str:
         taken = f"the snapshot of {cluster.snapshot.manifest.created}" if cluster.snapshot else "its survivor"
-        aside = f" The former data is in {cluster.restore.aside} on each server." if cluster.restore else ""
+        aside = f" Whatever data a server had is in its {cluster.restore.aside}." if cluster.restore else ""
         rest = " Bring in the hosts named below with site.yml: restore.yml would start over." * failures
         ready = ready_summary(cluster, "node", failures=failures)
         return f"{cluster.name} is restored from {taken}.{aside}{rest}\n{ready}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ...module_utils._snapshot import archive, store
 from .. import _snapshots
@@ -51,17 +52,15 @@ class Snapshot(OnMembers):
             return {}
         if not (path := _destination(cluster)):
             return {"finish": [taking]}
-        args = {"source": _snapshots.path_for(cluster, cluster.lead, _KIND), "path": path}
+        args = {"source": _snapshots.path_for(cluster, _KIND), "path": path}
         return {"finish": [taking, Step(FETCH, args, [f"fetch it to {path}"])]}
 
+    def outcome(self, cluster: Cluster) -> dict[str, Any]:
+        lead, fetched = cluster.lead or cluster.servers[0], _destination(cluster)
+        on_server = f"{lead.name}:{_snapshots.path_for(cluster, _KIND)}"
+        return {"snapshot": {"on_server": on_server, "on_controller": fetched and str(fetched)}}
+
     def summary(self, cluster: Cluster, *, failures: bool) -> str:
-        lead = cluster.lead or cluster.servers[0]
-        there, here = _snapshots.path_for(cluster, lead, _KIND), _destination(cluster)
-        places = [f"{lead.name}:{there}", *([str(here)] if here else [])]
-        return "\n  ".join(
-            [
-                f"{headline(cluster)}: the snapshot is verified. It holds every Secret and the cluster's keys.",
-                *places,
-                f"To restore it: {_snapshots.command_for(cluster, places[-1])}",
-            ]
-        )
+        places = list(filter(None, self.outcome(cluster)["snapshot"].values()))
+        title = f"{headline(cluster)}: the snapshot is verified. It holds every Secret and the cluster's keys."
+        return "\n  ".join([title, *places, f"To restore it: {_snapshots.restore_command(cluster, places[-1])}"])

@@ -1,6 +1,7 @@
 """snapshot.yml and restore.yml inside the real Check and Decide, for kubeadm."""
 
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout
@@ -97,7 +98,13 @@ def test_all_servers_stop_then_one_starts_and_the_rest_join(hosts):
         "serving",
         "ended",
     ]
-    assert "s1: start the restored cluster" in describe_plan(cluster, plan)
+    assert describe_plan(cluster, plan).splitlines()[1:] == [
+        f"  s1, s2, s3: stop (move its data to /var/backups/slipway/before-restore-{cluster.stamp})",
+        "  s1: start the restored cluster",
+        "  s2, s3: join as a server",
+        ANY,
+        "  s1: change (unpack the snapshot, prepare etcd's new data)",
+    ]
 
 
 def test_every_server_gets_the_users_files_and_only_the_lead_the_keys():
@@ -152,6 +159,8 @@ def answering():
         (running(of="theirs"), None, {}, "s1, s2, s3: belongs to another cluster (theirs) than the snapshot"),
         (lost(of="theirs"), None, {}, "w1: belongs to another cluster"),
         ({**running(), "s2": UNREACHABLE}, None, {}, "s2: cannot be stopped, and might go on with the old data"),
+        ({"s1": server("s1")}, None, {}, "members that run, and would go on with the old data: s2, s3"),
+        ({"s1": api_server("s1"), "e1": store("e1", ("e1", "e2"))}, snapshot(etcd_mode="external"), {}, "data: e2"),
         (answering(), None, {}, "An API already answers"),
         (running(), snapshot(version="v1.33.4"), {"kubeadm_version": "1.34.3"}, "with -e kubeadm_version=v1.33.4"),
         (running(), snapshot(version="v1.33.4"), {}, "w1: runs v1.34.3"),
@@ -189,6 +198,11 @@ def test_what_is_refused_before_any_host_is_contacted(options, said):
     assert [said in line for line in problems.errors.lines()] == [True] * bool(said)
 
 
+def test_a_member_that_the_inventory_lacks_may_be_dead():
+    _, plan, errors = restored({"s1": server("s1"), "s2": server("s2")})
+    assert (errors, turns(plan)[0]) == ("", ("set_aside", "s1", "s2"))
+
+
 def test_a_survivor_keeps_its_keys_and_its_data():
     _, plan, errors = restored({**lost(), "s2": server("s2", up=False)}, survivor="S2")
     assert not errors
@@ -213,6 +227,8 @@ def test_a_restore_that_was_cut_off_early_starts_over_on_the_same_lead_and_block
         return {**lost(), "s2": noted(server("s2", up=False, intent="found"), serving=False)}
 
     assert turns(restored(hosts())[1])[:2] == [("set_aside", *SERVERS), ("first", "s2")]
+    elsewhere = restored(hosts(), slipway_api_endpoint=address_of("s3"))[1].steps["set_aside"]
+    assert [elsewhere[name][0].args.get("state") for name in SERVERS] == [None, "ended", "begun"]
     for purpose in ("run", "add", "snapshot"):
         assert "s2: a restore was cut off" in decided(hosts(), purpose=purpose)[2]
     assert "a restore was cut off" in decided({"s1": noted(empty("s1"), serving=False)})[2]

@@ -28,10 +28,11 @@ def _settle_version(cluster: Cluster, restore: Restore, problems: Problems) -> N
 
 def before_restore(cluster: Cluster, restore: Restore, problems: Problems) -> None:
     _settle_version(cluster, restore, problems)
-    survivor = restore.survivor
-    if survivor and GROUP in survivor.groups and not survivor.member.etcd:
-        stores = ((host.name, store_of(host)) for host in cluster.in_group(GROUP))
-        views = {name: store.view for name, store in stores if store.has_data and store.view}
+    stores = {host: store_of(host) for host in cluster.in_group(GROUP)}
+    views = {host: store.view for host, store in stores.items() if store.has_data and store.view}
+    known = {address for host, store in stores.items() for address in (store.address, host.reached_at, *host.node_ips)}
+    _restoring.refuse_unlisted(views, known, problems)
+    if (survivor := restore.survivor) and survivor in stores and not survivor.member.etcd:
         _restoring.refuse_survivor(cluster, survivor, views, problems)
 
 
