@@ -28,9 +28,11 @@ def check(cluster: Cluster, problems: Problems) -> None:
         lacking = ["slipway_api_endpoint", *lacking]
     if lacking:
         group = "server" if cluster.distribution == "k3s" else "kube_control_plane"
+        deferred = [name for name in lacking if any(name in host.deferred for host in hosts)]
+        hint = f" {listed(deferred)} must be known before any facts are." if deferred else ""
         problems.error(
             f"The inventory has no servers. Put them in the group {group}; or, to join these workers to a cluster "
-            f"that exists, set {' and '.join(lacking)} to values that need no facts."
+            f"that exists, set {' and '.join(lacking)}.{hint}"
         )
     for host in cluster.machines.values():
         if host.groups:

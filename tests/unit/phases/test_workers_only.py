@@ -105,8 +105,8 @@ def test_a_version_beyond_the_servers_is_refused():
     ("variables", "message"),
     [
         ({}, "no servers. Put them in the group kube_control_plane; or"),
-        ({**JOIN, "slipway_api_endpoint": None}, "set slipway_api_endpoint to"),
-        ({**JOIN, "kubeadm_join_ca_hash": None}, "set kubeadm_join_ca_hash to"),
+        ({**JOIN, "slipway_api_endpoint": None}, "set slipway_api_endpoint."),
+        ({**JOIN, "kubeadm_join_ca_hash": None}, "set kubeadm_join_ca_hash."),
         ({**JOIN, "kubeadm_join_ca_hash": "sha256:12"}, "64 hex digits"),
         ({**JOIN, "kubeadm_join_token": "hunter2"}, "with a dot between"),
         ({**JOIN, "groups": {"etcd": ["w1"]}}, "is in etcd"),
