@@ -19,7 +19,7 @@ if tar --list --file ./*.tar.gz | grep --invert-match --line-regexp --extended-r
     exit 1
 fi
 
-# The importer passes whatever it only warns of. It would also cut ansible-lint off on a busy machine, and pass.
+# The importer passes whatever it only warns of. Its ansible-lint is a part of what `make lint-ansible` runs.
 GALAXY_IMPORTER_RUN_ANSIBLE_LINT=false GALAXY_IMPORTER_LOG_LEVEL_MAIN=WARNING \
     python -m galaxy_importer.main ./*.tar.gz >importer.log || echo "galaxy-importer failed." >>importer.log
 if grep . importer.log; then
@@ -28,9 +28,7 @@ fi
 
 cd ansible_collections/slipway/k8s
 antsibull-docs lint-collection-docs --plugin-docs --validate-collection-refs self .
+version=$(python -c 'import sysconfig; print(sysconfig.get_python_version())')
 # The first wants a module for each action plugin, but ours are the playbooks' own. The others download their tools.
-ansible-test sanity --python default $(printf -- '--skip-test %s ' \
+ansible-test sanity --python "$version" $(printf -- '--skip-test %s ' \
     action-plugin-docs ansible-doc changelog import pep8 pylint runtime-metadata validate-modules yamllint)
-# With the importer's options. Last, since it leaves files behind.
-ansible-lint --offline --profile production --format pep8 \
-    --skip-list yaml,var-naming,avoid-dot-notation,import-task-no-when,single-entry-point,use-loop
