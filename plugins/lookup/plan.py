@@ -49,6 +49,9 @@ class LookupModule(LookupBase):
             return list(_run.get(f"hooks {terms[1]}", str(terms[2]), []))
         if topic == "turns":
             return [{"wave": wave, "hosts": hosts} for wave, hosts in _run.get("plan", topic, [])]
-        if topic in ("lead", "etcd_lead", "batch"):
+        if topic == "lead":
+            # Workers alone have none, and no steps for one.
+            return [_run.get("plan", topic) or variables["inventory_hostname"]]
+        if topic in ("etcd_lead", "batch"):
             return [_run.get("plan", topic, 1)]
         return _run.hosts(topic)
