@@ -1,0 +1,9 @@
+---
+nodes:
+  s1: {groups: [server]}
+  a1: {groups: [agent], vars: {slipway_node_labels: {disk: ssd}}}
+  a2: {groups: [agent]}
+vars:
+  k3s_download_url: file://{{ inventory_dir }}/share
+  node_swap: keep
+  slipway_timeout: 120
