@@ -26,7 +26,7 @@ _SERVER = """
     service-node-port-range servicelb-namespace supervisor-metrics? supervisor-port# system-default-registry
     tls-san* tls-san-security? write-kubeconfig write-kubeconfig-group write-kubeconfig-mode
 """
-_SNAPSHOT = "config data-dir debug? dir etcd-s3? etcd-server etcd-snapshot-compress? etcd-snapshot-dir name node-name"
+_SNAPSHOT = "config data-dir debug? etcd-s3? etcd-server etcd-snapshot-compress? etcd-snapshot-dir name node-name"
 
 
 def _kinds(names):

@@ -20,7 +20,7 @@ def run(arguments, version):
         raise Fatal(f"open {token}: no such file or directory")
     ca_hash, login = parse_token(token.read_text().strip(), "server")
     url = settings["etcd-server"] or "https://127.0.0.1:6443"
-    wanted = {"name": settings["name"] or "on-demand", "dir": settings["dir"] or settings["etcd-snapshot-dir"]}
+    wanted = {"name": settings["name"] or "on-demand", "dir": settings["etcd-snapshot-dir"]}
     wanted |= {"compress": settings["etcd-snapshot-compress"], "s3": settings["etcd-s3"]}
     status, answer = request(f"{url}/db/snapshot", tls(trust(url, ca_hash)), "POST", wanted, login=login)
     if status != 200:
@@ -32,7 +32,7 @@ def save(settings, datastore, wanted):
     if wanted["s3"]:
         raise Fatal("the stand-in has no S3 client")
     default = settings.data / "server/db/snapshots"
-    directory = Path(wanted["dir"] or settings["etcd-snapshot-dir"] or default)
+    directory = Path(wanted["dir"] or default)
     if directory == default:
         directory.mkdir(mode=0o700, exist_ok=True)
     if not directory.is_dir():

@@ -81,7 +81,7 @@ def restore_steps(cluster: Cluster, host: Host, restore: Restore) -> list[Step]:
     args = {"survivor": survives, "data_dir": setting(settings.given(cluster, host), "data-dir")}
     check = {**args, "state": "checked", "token": settings.token(cluster, "token")}
     first = [_snapshots.unpacking(restore), Step("k3s_restore", check, ["find the data's token"], wave="stage")]
-    reason = f"stop k3s, and {'copy' if survives else 'move'} its data to {restore.aside}"
+    reason = f"{'copy' if survives else 'move'} k3s's data to {restore.aside}"
     aside = {**args, "state": "set_aside", "directory": restore.aside}
     return [
         *(step for step in first if host is restore.lead and step.reasons),
