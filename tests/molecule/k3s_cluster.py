@@ -34,10 +34,10 @@ class Cluster:
         nodes = self.get("nodes")["items"]
         return tuple(node["metadata"]["name"] for node in nodes if node["status"]["conditions"][0]["status"] == "True")
 
-    def pids(self):
+    def pids(self, *hosts):
         return {
             host: self.sh(host, "systemctl show --value -p MainPID k3s k3s-agent | sort -n | tail -1")
-            for host in self.hosts
+            for host in hosts or self.hosts
         }
 
     def restarted_since(self, before):
