@@ -9,7 +9,7 @@ import yaml
 
 from ..module_utils._host.errors import SlipwayError
 from ._component import REBOOT, Step
-from ._problems import Problems
+from ._problems import Problems, reading_yaml
 from ._spec import Cluster, Host
 
 # These two are plays of their own. The others run inside a host's turn.
@@ -31,14 +31,8 @@ def _locate(cluster: Cluster, entry: str) -> Path:
 
 def _require_tasks(text: str) -> None:
     """By its shape alone, so that Ansible's own tags, such as !vault, need no meaning here."""
-    try:
+    with reading_yaml():
         tasks = yaml.compose(text, yaml.CSafeLoader)
-    except yaml.MarkedYAMLError as error:
-        # Not the error's own text, which quotes the line: it may hold a secret.
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise SlipwayError(f"line {line} is not valid YAML: {error.problem}.") from error
-    except yaml.YAMLError as error:
-        raise SlipwayError("it is not UTF-8 text.") from error
     if not (isinstance(tasks, yaml.SequenceNode) and all(isinstance(task, yaml.MappingNode) for task in tasks.value)):
         raise SlipwayError("it is not a list of tasks. Begin each with `- name:`.")
     if any(

@@ -17,7 +17,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._host.errors import SlipwayError
 from ._downloads import Artifact, Cache
 from ._options import BadValue, normalise
-from ._problems import Problems
+from ._problems import Problems, reading_yaml
 from ._spec import Cluster, Manifest
 from ._variables import Variables
 
@@ -80,14 +80,8 @@ def has_templates(cluster: Cluster) -> bool:
 
 
 def parse_objects(text: str) -> list[dict[str, Any]]:
-    try:
+    with reading_yaml():
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
-    except yaml.MarkedYAMLError as error:
-        # Not the error's own text, which quotes the line: it may hold a secret.
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise SlipwayError(f"line {line} is not valid YAML: {error.problem}.") from error
-    except yaml.YAMLError as error:
-        raise SlipwayError("it is not UTF-8 text.") from error
     objects = []
     for number, document in enumerate(documents, 1):
         is_list = isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+
+import yaml
 
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._host.redact import redact_text
@@ -14,6 +17,19 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+@contextmanager
+def reading_yaml() -> Iterator[None]:
+    """Its errors continue a sentence that starts with the file's name."""
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        # Not the error's own text, which quotes the line: it may hold a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise SlipwayError(f"line {line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise SlipwayError("it is not UTF-8 text.") from error
 
 
 class Messages:

@@ -11,7 +11,7 @@ from .._host import files
 from .._host.errors import SlipwayError
 from .._host.job import Job
 from .._host.waits import StillWaiting
-from . import balancers, cluster_stack, dns, names, resume, stacks, subnet_tags
+from . import balancers, dns, names, resume, stack_removal, stacks, subnet_tags
 from .aws import Aws, filters
 from .installer import Installer
 from .settings import Cluster
@@ -54,9 +54,9 @@ def run(params: dict[str, Any], job: Job) -> None:
 def remove_stacks(aws: Aws, cluster: Cluster, infra_id: str, kinds: Sequence[str], job: Job) -> None:
     """Side by side."""
     for kind in kinds:
-        cluster_stack.start_removal(aws, cluster.name, kind, infra_id, job)
+        stack_removal.start(aws, cluster.name, kind, infra_id, job)
     for kind in kinds:
-        cluster_stack.finish_removal(aws, cluster.name, kind, job)
+        stack_removal.finish(aws, cluster.name, kind, job)
 
 
 def _require_same_domain(cluster: Cluster, infra: Stack | None, record: Record | None) -> None:

@@ -8,7 +8,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._host import certifica
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._registry import pki, trust, wanted
 from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Secret
-from ansible_collections.slipway.k8s.plugins.plugin_utils._components import crio
+from ansible_collections.slipway.k8s.plugins.plugin_utils._components.crio import options as crio
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.k3s import steps as k3s
 
 from tests.lab.machine import run
