@@ -8,6 +8,8 @@ import os
 import random
 import tarfile
 import tracemalloc
+import zlib
+from contextlib import suppress
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
@@ -76,7 +78,12 @@ def test_a_flipped_bit_is_refused(tmp_path):
     whole = save(tmp_path / "a").read_bytes()
     # gzip's first ten bytes hold a time and the like, which nothing depends on.
     for place in range(10, len(whole), 41):
-        (tmp_path / "bad").write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
+        # Within a run of zeros, two spellings can stand for the same bytes.
+        with suppress(OSError, EOFError, zlib.error):
+            if gzip.decompress(flipped) == gzip.decompress(whole):
+                continue
+        (tmp_path / "bad").write_bytes(flipped)
         with pytest.raises(SlipwayError):
             archive.read(tmp_path / "bad")
 
