@@ -45,6 +45,7 @@ def run_playbook(
     *arguments: str,
     variables: Variables | None = None,
     inventory: Path | None = None,
+    installed: Path | None = None,
     check: bool = True,
     kill_when: Callable[[str], object] | None = None,
     watch: Callable[[int], None] = lambda pid: None,
@@ -55,6 +56,7 @@ def run_playbook(
     `variables` are extra variables. With `check`, a failed run raises. `kill_when` is asked, with the output so far,
     until it says yes; then Ansible and all its workers are killed, as if the controller had lost power. `watch` is
     called as often, with the process's id.
+    `installed` is a path of collections, in which Ansible runs instead of in the checkout.
     """
     command = ["ansible-playbook", f"--inventory={inventory or lab.inventory}", str(playbook), *arguments]
     if variables:
@@ -63,12 +65,13 @@ def run_playbook(
     command = [*lab.enter, "unshare", "--pid", "--kill-child", "--mount-proc", *command]
     before = {name: len(lab.executions(name)) for name in lab.nodes}
     environment = {**lab.environment, "ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0", "PYTHONUNBUFFERED": "1"}
+    environment |= {"ANSIBLE_COLLECTIONS_PATH": str(installed)} if installed else {}
     started, output, killed = time.monotonic(), "", False
     with (
         tempfile.NamedTemporaryFile("a") as sink,
         Path(sink.name).open(errors="replace") as source,
         subprocess.Popen(
-            command, cwd=PROJECT, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
+            command, cwd=installed or PROJECT, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
         ) as process,
     ):
         try:

@@ -11,6 +11,7 @@ from pathlib import Path
 from .lab import Lab
 from .layout import Layout
 from .machine import PROJECT, LabError, locked, run, say
+from .role_coverage import converging, roles_listed_in
 from .supplies import fetch_supplies
 
 SCENARIOS = PROJECT / "tests/molecule"
@@ -31,8 +32,9 @@ def has_nodes(name: str) -> bool:
 
 def run_scenarios(*, with_nodes: bool) -> None:
     names = [name for name in scenario_names() if has_nodes(name) == with_nodes]
-    if failed := [name for name in names if not run_scenario(name)]:
-        raise LabError(f"these scenarios failed: {', '.join(failed)}")
+    with converging(roles_listed_in(SCENARIOS / name for name in names)):
+        if failed := [name for name in names if not run_scenario(name)]:
+            raise LabError(f"these scenarios failed: {', '.join(failed)}")
 
 
 def run_scenario(name: str, action: str = "test", *arguments: str) -> bool:

@@ -1,22 +1,26 @@
-"""The role on one host."""
+"""The role on one host, and the roles that can be used beside it."""
 
 import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._k3s.diagnosis import remedy_for
 
+from tests.lab import installs
 from tests.lab.evidence import exposures, file_listing
+from tests.lab.machine import PROJECT
+from tests.lab.mirror import services_variables
 from tests.molecule.k3s_single.driver import NODE, URL, K3s
+from tests.standins import metallb
 
 # Stands in for a CNI's manifest, so that runs wait for Ready. The CNI itself is on the host already.
-CNI = {"src": "tests/molecule/k3s/files/chart.yml", "cni": True}
+CNI = {"src": str(PROJECT / "tests/molecule/k3s/files/chart.yml"), "cni": True}
 LABEL = {"node-label": "example.test/pool=a"}
 TLS = "/var/k3s/server/tls"
 
 
 @pytest.fixture
 def site(lab, layout, play, settings, version):
-    def run(*arguments, config=None, check=True, playbook="site.yml", **variables):
+    def run(*arguments, config=None, check=True, playbook="site.yml", installed=None, **variables):
         ours = {
             "k3s_version": version,
             "k3s_download_url": lab.share.as_uri(),
@@ -27,7 +31,7 @@ def site(lab, layout, play, settings, version):
             "slipway_timeout": 150,
         }
         layout.write_inventory(lab, {**ours, **variables})
-        return play(playbook, *arguments, check=check)
+        return play(playbook, *arguments, installed=installed, check=check)
 
     return run
 
@@ -51,8 +55,10 @@ def test_a_first_start_that_fails_says_why_and_leaves_no_unit(lab, site, monkeyp
     assert "address already in use" in next(tmp_path.iterdir()).read_text()
 
 
-def test_install(lab, site, the_node, version):
-    run = site("-vvv", "--diff", config=LABEL)
+def test_install_from_the_tarball(lab, site, the_node, version, tmp_path):
+    run = site("-vvv", "--diff", config=LABEL, playbook="slipway.k8s.site", installed=installs.from_tarball(tmp_path))
+    assert f"task path: {tmp_path}/" in run.output
+    assert f"task path: {PROJECT}/" not in run.output
     print(f"install: {run.seconds:.0f} s")
     assert the_node()["status"]["nodeInfo"]["kubeletVersion"] == version
     assert the_node()["metadata"]["labels"]["example.test/pool"] == "a"
@@ -71,9 +77,10 @@ def test_a_server_gets_past_the_tokens_and_is_stopped_by_a_setting_that_differs(
     assert "differs" in remedy_for(output)
 
 
-def test_a_second_run_changes_nothing(site, pid):
+def test_a_second_run_from_a_git_url_changes_nothing(site, pid, tmp_path):
     before = pid()
-    assert (site(config=LABEL).changed, pid()) == (0, before)
+    run = site(config=LABEL, playbook="slipway.k8s.site", installed=installs.from_git_url(tmp_path))
+    assert (run.changed, pid()) == (0, before)
 
 
 def test_certificates_near_expiry_are_renewed(lab, site, the_node, tmp_path):
@@ -118,6 +125,29 @@ def test_reconfigure_from_a_playbook_of_the_users(site, the_node):
     site(config={"kubelet-arg": "max-pods=50"}, playbook="tests/molecule/k3s_single/converge.yml")
     assert the_node()["status"]["capacity"]["pods"] == "50"
     assert "example.test/pool" not in the_node()["metadata"]["labels"]
+
+
+def test_the_preflight_and_cluster_roles_agree_with_it(site):
+    run = site(config={"kubelet-arg": "max-pods=50"}, playbook="tests/molecule/k3s_single/whole.yml")
+    assert (run.changed, run.executions["solo"]["host_info"]) == (0, 2)
+
+
+def test_the_other_roles_alone(lab, site, kubectl, pid):
+    """MetalLB is someone else's, and is only its definitions, since no pod runs here."""
+    kinds = ("Namespace", "CustomResourceDefinition")
+    for item in (item for item in metallb.manifest("v0.16.0") if item["kind"] in kinds):
+        kubectl("create", "--validate=false", "--filename=-", input=json.dumps(item))
+    before = pid()
+    run = site(playbook="tests/molecule/k3s_single/beside.yml", **services_variables())
+    print(f"five roles: {run.seconds:.0f} s")
+    assert pid() == before
+    assert lab.exec("solo", "ip -brief address show to 192.168.77.200").stdout
+    assert "192.168.77.201" in kubectl("get", "daemonsets", "--namespace=kube-system", "--output=json")
+    assert "192.168.77.210-" in kubectl("get", "ipaddresspool/lan", "--namespace=metallb-system", "--output=json")
+    address = lab.address("solo")
+    lab.exec("solo", "echo served >/var/exported/file && apt-get install --yes libnfs-utils")
+    assert lab.exec("solo", f"timeout 30 nfs-cat 'nfs://{address}/var/exported/file?version=4'").stdout == "served\n"
+    assert lab.run("curl", "--silent", "--insecure", f"https://{address}:5000/v2/").stdout == "{}"
 
 
 def test_reset(lab, site):
