@@ -36,4 +36,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo modprobe br_netfilter
-      - run: make test-core CORE=${{ matrix.core }}
+      - run: make test-core CORE=${{ matrix.core }} PYTHON=python${{ matrix.python }}
