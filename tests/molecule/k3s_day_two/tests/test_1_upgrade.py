@@ -1,12 +1,13 @@
 """An upgrade by one minor version, under a writer, while a second run tries the same. The stand-in has no pods."""
 
 import json
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.lab.machine import wait_until
 from tests.lab.writer import LABEL, writing
-from tests.standins.k3s.release import VERSION
+from tests.standins.k3s.release import OLDER_VERSION, VERSION
 
 UPGRADE = {"k3s_version": VERSION}
 PAUSE = {"slipway_hook_pre_restart": "tests/molecule/k3s_day_two/files/pause.yml"}
@@ -46,4 +47,6 @@ def test_an_upgrade_loses_no_write_and_keeps_a_second_run_out(lab, play, kubectl
     assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in nodes} == {VERSION}
     assert [node["metadata"]["name"] for node in nodes if node["spec"].get("unschedulable")] == ["a1"]
     assert cluster.ready() == cluster.node_names
+    holder, path = re.search(r"slipway_restore_from=(\w+):(\S+)", run.output).groups()
+    assert json.loads(cluster.sh(holder, f"tar -xzOf {path} manifest.json"))["about"]["version"] == OLDER_VERSION
     kubectl("uncordon", "a1")

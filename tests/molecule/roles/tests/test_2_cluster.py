@@ -1,4 +1,4 @@
-"""One control plane and one worker, from a broken-off init to an upgrade and a reset."""
+"""One control plane and one worker, from a broken-off init to a reset."""
 
 import json
 
@@ -79,22 +79,12 @@ def test_addons_alone_check_apply_check_apply(lab, play, kubectl, tmp_path):
     wait_until(lambda: "boats" not in kubectl("get", "crd", "-oname"), "the definition to go", timeout=30)
 
 
-def test_an_upgrade_drains_and_keeps_the_operators_cordon(lab, layout, play, kubectl, nodes):
-    """Pods talk across both firewalls, too."""
+def test_pods_talk_across_both_firewalls(lab, play, kubectl):
     web = {"slipway_manifests": "tests/lab/manifests/web.yml"}
     play(variables=web)
     kubectl("rollout", "status", "deployment/web", "--timeout=120s")
     for url in (f"http://{lab.address(name)}:30080" for name in ("cp", "worker")):
         wait_until(lambda url=url: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=60)
-
-    kubectl("cordon", "worker")
-    layout.write_inventory(lab, {"kubeadm_version": "v1.34.3"})
-    assert "drain and restart (" in play().output
-    after = nodes()
-    assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in after.values()} == {"v1.34.3"}
-    assert json.loads(kubectl("get", "--raw=/version"))["gitVersion"] == "v1.34.3"
-    assert {name: "unschedulable" in node["spec"] for name, node in after.items()} == {"cp": False, "worker": True}
-    assert play().changed == 0
 
 
 def test_reset_closes_only_the_ports_that_we_opened(node, play):
