@@ -11,7 +11,7 @@ INSTALLED := $(VENV)/.installed
 RELEASE_VENV := .build/release-tools
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo demo-shell demo-down test without-containers check docs lint lint-python lint-ansible lint-release test-core unit integration scenarios scenario bench
+.PHONY: help demo demo-shell demo-down test test-all without-containers check docs lint lint-python lint-ansible lint-release test-core unit integration scenarios scenario bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -25,7 +25,12 @@ demo-shell: $(INSTALLED) ## Open a shell in which kubectl reaches that cluster
 demo-down: $(INSTALLED) ## Remove it
 	$(LAB) --lab demo down
 
-test: $(INSTALLED) ## Run everything
+# All of it does not fit into CI's 90 minutes on two cores.
+test: ## Run everything but the cases that are marked long
+	PYTEST_ADDOPTS="-m 'not long'" $(MAKE) test-all
+	@echo "The cases that are marked long were left out. make test-all runs them too."
+
+test-all: $(INSTALLED) ## Run everything
 	$(LAB) fetch
 	$(MAKE) --jobs=2 scenarios without-containers
 

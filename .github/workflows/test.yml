@@ -12,12 +12,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo modprobe br_netfilter
-      - run: .ci/run
+      - run: make test-all
 
   # The oldest and the newest ansible-core that the collection claims.
   core:

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.lab.machine import wait_until
+
+pytestmark = pytest.mark.long
 
 REMOVAL = {"remove_nodes": "CP3", "slipway_confirm": "lab"}
 ETCDCTL = (

@@ -1,5 +1,7 @@
 """Changes to the running cluster: rolled, refused, undone, and cut off."""
 
+import pytest
+
 from tests.lab.evidence import CUTTING_SYSTEMCTL, watching
 
 SERVERS = ("cp1", "cp2", "cp3")
@@ -36,6 +38,7 @@ def test_a_key_that_the_kubelet_would_ignore_is_refused(lab, layout, play, pids)
     assert pids() == before
 
 
+@pytest.mark.long
 def test_an_option_that_stops_the_api_touches_one_server_and_is_undone(lab, play, pids, api_server_with):
     before = pids()
     with readiness(lab) as samples:
