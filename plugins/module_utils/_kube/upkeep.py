@@ -31,9 +31,9 @@ _SHORTFALLS_SHOWN = 5
 
 
 def _nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
-    """One request for each of a few, or one listing for many."""
+    """One request for each of a few, or one listing for many. For none too, so that the API is always asked."""
     wanted = set(names)
-    nodes = api.find(list(map(node_ref, names))) if len(names) < _FEW else api.search("v1", "Node")
+    nodes = api.find(list(map(node_ref, names))) if 0 < len(names) < _FEW else api.search("v1", "Node")
     return {node["metadata"]["name"]: node for node in nodes if node["metadata"]["name"] in wanted}
 
 
