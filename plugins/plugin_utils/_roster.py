@@ -89,6 +89,9 @@ def _is_one_cluster(cluster: Cluster, problems: Problems) -> bool:
 def _founder(cluster: Cluster, problems: Problems) -> Host | None:
     """Unknown is not empty: any doubt, and nothing is founded."""
     servers = cluster.servers
+    # A restore that was cut off has been refused already, and the remedies below would be the wrong ones.
+    if any(record and not record["serving"] for record in map(record_of, servers)):
+        return None
     begun = [host for host in servers if host.member.unfinished == "found"]
     bound = [
         host

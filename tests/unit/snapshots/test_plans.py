@@ -231,6 +231,7 @@ def test_a_restore_that_was_cut_off_early_starts_over_on_the_same_lead_and_block
     assert [elsewhere[name][0].args.get("state") for name in SERVERS] == [None, "ended", "begun"]
     for purpose in ("run", "add", "snapshot"):
         assert "s2: a restore was cut off" in decided(hosts(), purpose=purpose)[2]
+    assert "reset" not in decided(hosts())[2]
     assert "a restore was cut off" in decided({"s1": noted(empty("s1"), serving=False)})[2]
 
 
