@@ -80,7 +80,8 @@ def describe_plan(cluster: Cluster, plan: Plan) -> str:
             if reasons := listed((reason for step in shown for reason in step.reasons), 4):
                 interrupts = "stop" if wave == "set_aside" else "restart"
                 verb = interrupts if any(step.restarts for step in shown) else "change"
-                lines.add(f"{'drain and ' if name in plan.steps.get('drain', {}) else ''}{verb} ({reasons})", name)
+                drains = wave != "stage" and name in plan.steps.get("drain", {})
+                lines.add(f"{'drain and ' * drains}{verb} ({reasons})", name)
             elif host.intent != "keep" and wave != "stage":
                 joining = f"join as {'a server' if host.is_server else 'a worker'}"
                 what = {

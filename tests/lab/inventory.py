@@ -32,7 +32,7 @@ IN_A_CONTAINER: Variables = {
         "evictionHard": {"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
     },
     "kubeadm_proxy_config": {"conntrack": {"maxPerCore": 0}},
-    "kubeadm_ignore_preflight_errors": ["SystemVerification"],
+    "kubeadm_ignore_preflight_errors": ["SystemVerification", "CreateJob"],
 }
 
 

@@ -73,7 +73,7 @@ def join(params: Params, job: Job) -> None:
 def _let_etcd_start(job: Job) -> None:
     """Before it starts the new etcd, the kubelet tells this host's API server, which cannot answer without etcd.
 
-    That would stall the API's clients for minutes. Once the API server is stopped, the kubelet goes on and starts both.
+    Each such call would have to time out. Once the API server is stopped, the kubelet goes on and starts both.
     """
     with suppress(FileNotFoundError):
         waited = time.time() - Path(layout.MANIFESTS, "etcd.yaml").stat().st_ctime
