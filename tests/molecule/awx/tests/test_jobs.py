@@ -103,3 +103,19 @@ def test_the_whole_inventory_finds_them_as_it_would_have_made_them(awx):
         ("s1", "a1", "a2"), (True, [])
     )
     awx.assert_no_secret_in(job)
+
+
+def test_workers_alone_are_kept_and_a_failure_is_undone_and_reported(awx):
+    def pid(host):
+        return awx.sh(host, "systemctl show --value -p MainPID k3s-agent")
+
+    before = pid("a1")
+    config = "{{ {'kubelet-arg': ['max-pods=50' if inventory_hostname == 'a1' else 'no-such-flag=1']} }}"
+    settings = {"k3s_agent_token": awx.passwords()[1], "k3s_agent_config": config, "slipway_batch": "2"}
+    job = awx.launch("site.yml", {"agent": ["a1", "a2"]}, status="failed", **settings)
+    assert list(job.artifacts["slipway_result"]["failed"]) == ["a2"]
+    assert "Every worker but those named below is a member" in job.output
+    assert pid("a1") not in (before, "0")
+    assert awx.sh("s1", "k3s kubectl get node a1 --output=jsonpath={.status.capacity.pods}") == "50"
+    assert "no-such-flag" not in awx.sh("a2", "cat /etc/rancher/k3s/config.yaml.d/*")
+    awx.assert_no_secret_in(job)
