@@ -84,7 +84,8 @@ def _obstacle(member: _Member, wanted: Version, newest: Version, waypoint: Waypo
 
 def check_version_change(cluster: Cluster, variable: str, problems: Problems, waypoint: Waypoint | None = None) -> None:
     wanted = cluster.version
-    if wanted is None:
+    # A run that changes no version must not wait for an upgrade: it may be removing the host that holds one up.
+    if wanted is None or not cluster.converges:
         return
     newest = running_version(cluster) or wanted
     # What was not observed can stand in the way of an upgrade only, and not of every other run.

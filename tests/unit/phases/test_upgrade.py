@@ -46,6 +46,22 @@ def test_hosts_that_cannot_be_observed_count_by_their_nodes():
     assert not decided(cluster_at(s1="v1.35.0", w1="v1.31.0") | {"w1": UNREACHABLE})[2]
 
 
+@pytest.mark.parametrize(
+    ("purpose", "options"),
+    [("remove", {"remove_nodes": "s3"}), ("snapshot", {}), ("reboot", {"limit": ["w1"]})],
+)
+def test_a_server_that_died_during_an_upgrade_blocks_no_run_that_changes_no_version(purpose, options):
+    hosts = cluster_at(s1="v1.34.3", s2="v1.33.4", s3="v1.33.4", w1="v1.33.4") | {"s3": UNREACHABLE}
+    _, plan, errors = decided(hosts, purpose=purpose, kubeadm_version="1.34.3", **options)
+    assert (errors, bool(plan.steps)) == ("", True)
+
+
+def test_a_worker_that_is_too_old_can_be_removed_as_the_refusal_advises():
+    hosts = cluster_at(s1="v1.35.0", w1="v1.31.0", w2="v1.31.0")
+    _, plan, errors = decided(hosts, purpose="remove", remove_nodes="w1")
+    assert (errors, plan.hosts("workers")) == ("", ["w1"])
+
+
 @given(st.lists(st.integers(31, 36), min_size=3, max_size=3), st.integers(31, 36))
 def test_no_upgrade_that_is_allowed_breaks_the_skew_policy(minors, wanted):
     hosts = cluster_at(**{name: f"v1.{minor}.0" for name, minor in zip(("s1", "s2", "w1"), minors, strict=True)})
