@@ -8,8 +8,8 @@ from dataclasses import replace
 from ...module_utils._kubeadm.layout import LOST_CA
 from .. import _api_steps, _leavers
 from .._check import check_cluster
-from .._component import ApiWave, Step, api_step, required
-from .._components import distribution_of, taking_part, working_on
+from .._component import ApiWave, Distribution, Step, api_step, required
+from .._components import ALL, distribution_of, taking_part, working_on
 from .._components.etcd.seen import store_of
 from .._plan import Plan
 from .._problems import Problems, listed
@@ -65,6 +65,8 @@ class Removal(OnMembers):
             refuse_unadopted(cluster, host, problems)
             if cluster.lead and host.member.cluster not in ("", LOST_CA, cluster.lead.member.cluster):
                 problems.error("belongs to another cluster, told apart by its CA. Check its address.", host.name)
+            elif program := _of_another_cluster(cluster, host):
+                problems.error(f"runs {program} for another cluster. Check its address.", host.name)
             if store_of(host).foreign:
                 problems.error("runs an etcd that another tool set up. Remove it with that tool.", host.name)
             if not host.seen and cluster.nodes.get(host.node_name, {}).get("ready"):
@@ -116,6 +118,18 @@ class Removal(OnMembers):
             them = "them" if len(in_inventory) > 1 else "it"
             lines.append(f"Now take {listed(in_inventory)} out of the inventory, or site.yml will add {them} again.")
         return "\n".join(lines)
+
+
+def _of_another_cluster(cluster: Cluster, host: Host) -> str:
+    """What would be wiped with it, and has no CA of this distribution to be told by."""
+    services = host.seen.get("services", {})
+    theirs = [part.role for part in ALL if isinstance(part, Distribution) and part.service in services]
+    if program := next((role for role in theirs if role != cluster.distribution), ""):
+        return program
+    if "etcd" in services and "etcd" not in host.seen and not host.member.cluster:
+        return "etcd"
+    ours = store_of(cluster.etcd.lead).authority if cluster.etcd and cluster.etcd.lead else ""
+    return "etcd" if ours and store_of(host).authority not in ("", ours) else ""
 
 
 def _member_of(cluster: Cluster, host: Host) -> EtcdMember | None:

@@ -199,6 +199,8 @@ def reaching(address, observations):
         ("w1", kubeadm(), {"limit": ["w2"]}, "w1: is in remove_nodes, but outside --limit"),
         ("s3", kubeadm(), {"limit": ["s3"]}, "Run without --limit"),
         ("w1", {**kubeadm(), "w1": member("w1", of="theirs")}, {}, "w1: belongs to another cluster"),
+        ("w7", {**kubeadm(), "w7": empty("w7", services={"k3s": {}})}, {}, "w7: runs k3s for another cluster"),
+        ("w7", {**kubeadm(), "w7": empty("w7", services={"etcd": {}})}, {}, "w7: runs etcd for another cluster"),
         ("w1", {**kubeadm(), "w1": {"seen": {**member("w1")["seen"], "services": {}}}}, {}, "another tool"),
         (
             "w7",
@@ -266,6 +268,7 @@ def test_api_servers_follow_also_when_the_member_went_in_an_earlier_run():
     [
         ("e1", {"e3": UNREACHABLE}, "would lose its quorum"),
         ("e1 e2 e3", {}, "no member left"),
+        ("e9", {"e9": store("e9", ("e9",), authority="theirs")}, "e9: runs etcd for another cluster"),
         ("e1", {"s1": api_server("s1", ["e1"])}, "knows no member of etcd that stays"),
     ],
 )
