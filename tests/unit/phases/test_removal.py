@@ -251,6 +251,14 @@ def test_a_member_of_the_external_etcd_goes_after_a_snapshot_and_the_api_servers
     assert steps_of(plan, "kubeadm_etcd_servers")["s1"].args["endpoints"] == urls("e2", "e3")
 
 
+def test_a_member_leaves_etcd_before_it_is_cleaned_also_if_etcds_lead_is_no_node_yet():
+    voters = ("s2", "e2", "e3")
+    _, plan, errors = planned(running(*voters), voters, purpose="remove", remove_nodes="e3")
+    assert not errors
+    assert story(plan)[0] == f"s1: take a snapshot on s2, remove {address_of('e3')} from etcd"
+    assert story(plan)[-1] == "e3: clean it"
+
+
 def test_dead_members_of_the_external_etcd_go_before_sound_ones():
     observations = {**running(*THREE), "e3": UNREACHABLE}
     cluster = planned(observations, purpose="remove", remove_nodes="e2,e3")[0]

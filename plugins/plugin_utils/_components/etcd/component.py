@@ -150,8 +150,10 @@ class Etcd(Component):
         etcd = cluster.etcd
         if not (etcd and etcd.lead):
             return []
+        # The step is only delegated from its host. etcd's lead has no steps if it is a node that has yet to join.
+        conductor = etcd.lead if etcd.lead.intent else cluster.lead
         return [
-            *([steps.tending(cluster, etcd, etcd.lead)] if host is etcd.lead and etcd.leaving else []),
+            *([steps.tending(cluster, etcd, etcd.lead)] if host is conductor and etcd.leaving else []),
             *(steps.api_server_steps(etcd, host) if host.is_server else []),
         ]
 
