@@ -277,6 +277,15 @@ def test_an_external_etcd_is_restored_on_one_member_before_any_api_starts(is_new
     assert bool(authority.make) == is_new
 
 
+def test_another_clusters_etcd_is_not_stopped():
+    def errors(s1):
+        hosts = {"s1": s1, **{name: store(name, ETCD, authority="another") for name in ETCD}}
+        return restored(hosts, snapshot(etcd_mode="external", etcd_version="v3.5.30"))[2]
+
+    assert "belong to different etcd clusters" in errors(api_server("s1", ETCD))
+    assert not errors(noted(api_server("s1", ETCD), serving=False))
+
+
 def test_the_survivor_of_an_external_etcd():
     hosts = {"s1": api_server("s1", ETCD), "e1": empty("e1"), "e2": store("e2", ETCD, up=False), "e3": empty("e3")}
     _, plan, errors = restored(hosts, survivor="e2")

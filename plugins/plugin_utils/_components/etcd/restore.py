@@ -9,7 +9,7 @@ from ... import _restoring, _snapshots
 from ..._component import Step
 from ..._problems import Problems
 from ..._spec import Cluster, ExternalEtcd, Host, Restore, Version
-from . import settings
+from . import roster, settings
 from .seen import GROUP, store_of, version_of
 from .steps import artifact, name_of
 
@@ -29,6 +29,10 @@ def _settle_version(cluster: Cluster, restore: Restore, problems: Problems) -> N
 def before_restore(cluster: Cluster, restore: Restore, problems: Problems) -> None:
     _settle_version(cluster, restore, problems)
     stores = {host: store_of(host) for host in cluster.in_group(GROUP)}
+    members = [host for host, store in stores.items() if store.has_data]
+    # A restore that was cut off may have given some hosts a new CA.
+    if members and not any(map(_restoring.record_of, cluster.servers)):
+        roster.is_one_etcd(cluster, members, problems)
     views = {host: store.view for host, store in stores.items() if store.has_data and store.view}
     known = {address for host, store in stores.items() for address in (store.address, host.reached_at, *host.node_ips)}
     _restoring.refuse_unlisted(views, known, problems)

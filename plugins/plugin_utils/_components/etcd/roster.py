@@ -24,7 +24,7 @@ def assign(cluster: Cluster, etcd: ExternalEtcd, problems: Problems) -> None:
         _leave_alone(cluster, foreign, problems, is_in_use=bool(etcd.endpoints) and not members)
     elif not members:
         _found(cluster, etcd, problems)
-    elif _is_one_etcd(cluster, members, problems):
+    elif is_one_etcd(cluster, members, problems):
         etcd.lead = min(members, key=lambda host: (not store_of(host).is_healthy, not store_of(host).holds_authority))
         views = {host.node_ip: view for host in members if (view := store_of(host).view)}
         if apart := _split_off(members, views):
@@ -60,7 +60,7 @@ def _leave_alone(cluster: Cluster, foreign: list[str], problems: Problems, *, is
         problems.warn("runs an etcd that another tool set up, which is left as it is.", *foreign)
 
 
-def _is_one_etcd(cluster: Cluster, members: list[Host], problems: Problems) -> bool:
+def is_one_etcd(cluster: Cluster, members: list[Host], problems: Problems) -> bool:
     by_authority = defaultdict(list)
     for host in members:
         by_authority[store_of(host).authority].append(host.name)
