@@ -13,7 +13,10 @@ class ActionModule(ControllerAction):
 
     def perform(self, task_vars: dict[str, Any]) -> Result:
         host = task_vars["inventory_hostname"]
-        reason = str(task_vars.get("ansible_failed_result", {}).get("msg") or "A step failed; see above.")
+        # Ansible hands a rescue the whole result, even of a user's task that has no_log.
+        is_secret = task_vars.get("ansible_failed_task", {}).get("no_log")
+        message = "" if is_secret else task_vars.get("ansible_failed_result", {}).get("msg")
+        reason = str(message or "A step failed; see above.")
         _run.put("failed", reason, host)
         _run.put("plan", True, "no_more_restarts")
         # An upgrade begins only once every host has its programs.

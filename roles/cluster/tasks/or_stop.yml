@@ -9,4 +9,6 @@
 
     - name: Stop
       ansible.builtin.fail:
-        msg: The run stops at the failure above. {{ ansible_failed_result.msg.splitlines()[0] | default('') }}
+        msg: >-
+          The run stops at the failure above.
+          {{ '' if ansible_failed_task.no_log | default(false) else ansible_failed_result.msg.splitlines()[0] | default('') }}
