@@ -4,6 +4,7 @@ from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout
 from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
 from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Upload
@@ -184,6 +185,7 @@ def test_a_snapshot_that_does_not_fit_changes_nothing(hosts, given, variables, s
         ({}, "Give either a snapshot"),
         ({"slipway_restore_from": "s1:/a", "slipway_restore_survivor": "s1"}, "Give either a snapshot"),
         ({"slipway_restore_from": "absent.tar.gz"}, "the controller has no file"),
+        ({"slipway_restore_from": "~no-such-user/a.tar.gz"}, "~no-such-user is nobody's home"),
         ({"slipway_restore_from": "s11:/a"}, "'s11', which is no host of this cluster. Did you mean s1?"),
         ({"slipway_restore_survivor": "x"}, "slipway_restore_survivor has 'x'"),
         ({"slipway_restore_from": "s1:/a", "limit": ["s1", "w1"]}, "s2, s3: is outside --limit"),
@@ -311,6 +313,8 @@ def test_where_a_snapshot_goes(tmp_path):
         return decided(running(), purpose="snapshot", slipway_snapshot_dest=destination)[1].steps["finish"]["s1"]
 
     assert len(steps("None")) == 1
+    with pytest.raises(SlipwayError, match="slipway_snapshot_dest: ~no-such-user is nobody's home"):
+        steps("~no-such-user")
     assert steps(f"{tmp_path}/mine.tar.gz")[1].args["path"] == tmp_path / "mine.tar.gz"
     (tmp_path / "file").touch()
     problems = Problems()
