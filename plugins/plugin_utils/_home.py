@@ -5,18 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..module_utils._host.errors import SlipwayError
 from . import _run
 from ._options import options_of
 from ._problems import Problems
 from ._spec import Cluster
-
-
-def expanded(value: str, variable: str) -> Path:
-    try:
-        return Path(value).expanduser()
-    except RuntimeError as error:
-        raise SlipwayError(f"{variable}: {Path(value).parts[0]} is nobody's home. Give the whole path.") from error
 
 
 def is_writable(path: Path) -> bool:

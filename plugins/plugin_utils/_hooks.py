@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import yaml
 
 from ..module_utils._host.errors import SlipwayError
 from ._component import REBOOT, Step
+from ._paths import find_file
 from ._problems import Problems, reading_yaml
 from ._spec import Cluster, Host
 
@@ -20,13 +20,6 @@ _RESTARTING_WAVES = ("etcd_members", "servers", "handovers", "workers")
 
 def _entries(host: Host, moment: str) -> list[str]:
     return list(host.vars[f"slipway_hook_{moment}"])
-
-
-def _locate(cluster: Cluster, entry: str) -> Path:
-    candidates = [Path(place, Path(entry).expanduser()) for place in cluster.search_path]
-    if path := next(filter(Path.is_file, candidates), None):
-        return path.absolute()
-    raise SlipwayError(f"there is no such file in {', '.join(dict.fromkeys(str(c.parent) for c in candidates))}.")
 
 
 def _require_tasks(text: str) -> None:
@@ -49,7 +42,7 @@ def check(cluster: Cluster, problems: Problems) -> None:
                 users.setdefault((moment, entry), []).append(host.name)
     for (moment, entry), hosts in users.items():
         try:
-            text = _locate(cluster, entry).read_text(encoding="utf-8-sig", errors="replace")
+            text = find_file(entry, cluster.search_path).read_text(encoding="utf-8-sig", errors="replace")
             if not text.startswith("$ANSIBLE_VAULT"):
                 _require_tasks(text)
         except (SlipwayError, OSError) as error:
@@ -71,6 +64,6 @@ def schedule(cluster: Cluster, steps: Mapping[str, Mapping[str, Sequence[Step]]]
     hooks: dict[str, dict[str, list[str]]] = {}
     for host in cluster.machines.values():
         for occasion, moment in _occasions(host, steps):
-            if paths := [str(_locate(cluster, entry)) for entry in _entries(host, moment)]:
+            if paths := [str(find_file(entry, cluster.search_path)) for entry in _entries(host, moment)]:
                 hooks.setdefault(occasion, {})[host.name] = paths
     return hooks

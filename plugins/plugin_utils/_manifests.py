@@ -17,6 +17,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._host.errors import SlipwayError
 from ._downloads import Artifact, Cache
 from ._options import BadValue, normalise
+from ._paths import find_file
 from ._problems import Problems, reading_yaml
 from ._spec import Cluster, Manifest
 from ._variables import Variables
@@ -96,13 +97,6 @@ def parse_objects(text: str) -> list[dict[str, Any]]:
     return plain
 
 
-def _locate(cluster: Cluster, source: Source) -> Path:
-    candidates = [Path(place, Path(source.src).expanduser()) for place in cluster.search_path]
-    if path := next(filter(Path.is_file, candidates), None):
-        return path.absolute()
-    raise SlipwayError(f"there is no such file in {', '.join(dict.fromkeys(str(c.parent) for c in candidates))}.")
-
-
 def _read(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise SlipwayError(f"it is larger than {MAX_BYTES >> 20} MiB. Split it.")
@@ -116,7 +110,7 @@ def check(cluster: Cluster, problems: Problems) -> None:
             if source.is_url and source.template:
                 raise SlipwayError("a URL cannot be a template. Download it first.")
             if not source.is_url:
-                text = _read(_locate(cluster, source))
+                text = _read(find_file(source.src, cluster.search_path))
                 if not (source.template or text.startswith("$ANSIBLE_VAULT")):
                     parse_objects(text)
         except SlipwayError as error:
@@ -159,7 +153,7 @@ def load(
             if source.is_url:
                 text = _download(cluster.cache, source, store=store)
             else:
-                path = _locate(cluster, source)
+                path = find_file(source.src, cluster.search_path)
                 text = variables.template(path, cluster.servers[0].name) if source.template else variables.file(path)
             manifests.append(Manifest(parse_objects(text), source.cni, source.state == "present"))
         except (SlipwayError, AnsibleError) as error:

@@ -13,6 +13,9 @@ import yaml
 from ansible.module_utils.common.yaml import yaml_load
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._host.errors import SlipwayError
+from ._paths import expanded
+
 Option = Mapping[str, Any]
 
 ROLES = Path(__file__).resolve().parents[2] / "roles"
@@ -70,6 +73,15 @@ def _text(value: Any, option: Option) -> str:
     return str(value).strip()
 
 
+def _path(value: Any, option: Option) -> str:
+    text = _text(value, option)
+    try:
+        expanded(text)
+    except SlipwayError as error:
+        raise BadValue(f"cannot be used: {error}") from error
+    return text
+
+
 def _boolean(value: Any, option: Option) -> bool:
     try:
         return bool(boolean(_text(value, option) if not isinstance(value, bool) else value))
@@ -121,7 +133,7 @@ def _fields(mapping: Mapping[str, Any], options: Mapping[str, Option]) -> dict[s
     return fields
 
 
-_CONVERTERS = {"str": _text, "path": _text, "bool": _boolean, "int": _integer, "list": _list, "dict": _mapping}
+_CONVERTERS = {"str": _text, "path": _path, "bool": _boolean, "int": _integer, "list": _list, "dict": _mapping}
 
 
 def normalise(value: Any, option: Option) -> Any:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._snapshot import archive
-from . import _home, _run
+from . import _paths, _run
 from ._components import distribution_of
 from ._options import did_you_mean
 from ._problems import Problems
@@ -36,7 +36,7 @@ def locate(cluster: Cluster) -> Source:
     given = cluster.vars["slipway_restore_from"]
     if remote := re.fullmatch(r"([^/]+):(/.*)", given):
         return Source(host_named(cluster, remote[1], "slipway_restore_from"), remote[2])
-    expanded = _home.expanded(given, "slipway_restore_from")
+    expanded = _paths.expanded(given, "slipway_restore_from")
     candidates = [Path(place, expanded).absolute() for place in (".", *cluster.search_path)]
     if path := next(filter(Path.is_file, candidates), None):
         return Source(None, str(path))

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...module_utils._helm.archive import identity
 from ...module_utils._host import files
 from ...module_utils._host.errors import SlipwayError
+from .._paths import expanded
 from .._problems import Problems
 from .._spec import Cluster
 from . import directory, remote
@@ -15,7 +16,7 @@ from .entries import Chart, charts
 
 
 def _locate(cluster: Cluster, name: str, hint: str = "") -> Path:
-    candidates = [Path(place, Path(name).expanduser()) for place in cluster.search_path or (".",)]
+    candidates = [Path(place, expanded(name)) for place in cluster.search_path or (".",)]
     if path := next(filter(Path.exists, candidates), None):
         return path.absolute()
     raise SlipwayError(f"there is no {' or '.join(dict.fromkeys(map(str, candidates)))}.{hint}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._snapshot import archive, store
-from .. import _home, _snapshots
+from .. import _snapshots
 from .._component import FETCH, ApiWave, Step
 from .._plan import Plan
 from .._problems import Problems
@@ -23,7 +23,7 @@ def _destination(cluster: Cluster) -> Path | None:
     given = cluster.vars["slipway_snapshot_dest"]
     if given.lower() == "none":
         return None
-    path = _home.expanded(given, "slipway_snapshot_dest").absolute()
+    path = Path(given).expanduser().absolute()
     return path if path.name.endswith(archive.SUFFIX) else path / store.name_of(cluster.name, cluster.stamp, _KIND)
 
 

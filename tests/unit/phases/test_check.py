@@ -36,6 +36,17 @@ def test_values_as_people_type_them(typed, option, clean):
     assert normalise(typed, option) == clean
 
 
+@pytest.mark.parametrize("variable", ["kubeconfig", "artifacts", "report", "snapshot_dest"])
+def test_a_home_that_is_nobodys_is_refused(variable):
+    with pytest.raises(BadValue, match="~no-such-user is nobody's home"):
+        normalise("~no-such-user/x", options_of("preflight")[f"slipway_{variable}"])
+
+
+def test_so_is_a_hook_there():
+    errors = checked(["s1"], slipway_hook_pre_install="~no-such-user/x.yml").errors.lines()
+    assert [line for line in errors if "slipway_hook_pre_install" in line and "nobody's home" in line]
+
+
 @given(
     st.recursive(
         st.text(max_size=6) | st.integers() | st.booleans() | st.floats() | st.sampled_from(["[", "{a", "- x: ["]),

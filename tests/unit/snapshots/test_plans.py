@@ -4,7 +4,6 @@ from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout
 from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
 from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Upload
@@ -313,8 +312,6 @@ def test_where_a_snapshot_goes(tmp_path):
         return decided(running(), purpose="snapshot", slipway_snapshot_dest=destination)[1].steps["finish"]["s1"]
 
     assert len(steps("None")) == 1
-    with pytest.raises(SlipwayError, match="slipway_snapshot_dest: ~no-such-user is nobody's home"):
-        steps("~no-such-user")
     assert steps(f"{tmp_path}/mine.tar.gz")[1].args["path"] == tmp_path / "mine.tar.gz"
     (tmp_path / "file").touch()
     problems = Problems()
