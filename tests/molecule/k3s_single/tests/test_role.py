@@ -132,6 +132,22 @@ def test_the_preflight_and_cluster_roles_agree_with_it(site):
     assert (run.changed, run.executions["solo"]["host_info"]) == (0, 2)
 
 
+def test_a_snapshot_is_restored(lab, site, kubectl, the_node, tmp_path):
+    archive = str(tmp_path / "solo.tar.gz")
+    kubectl("create", "configmap", "before")
+    site(playbook="playbooks/snapshot.yml", slipway_snapshot_dest=archive)
+    kubectl("create", "configmap", "after")
+    run = site("-vvv", playbook="playbooks/restore.yml", slipway_restore_from=archive, slipway_confirm="lab")
+    print(f"restore: {run.seconds:.0f} s")
+    names = kubectl("get", "configmaps", "--output=name").split()
+    assert ("configmap/before" in names, "configmap/after" in names) == (True, False)
+    assert the_node()["status"]["capacity"]["pods"] == "110"
+    lab.exec("solo", "test -d /var/backups/slipway/before-restore-*/var/k3s/server/db/etcd/member/wal")
+    lab.exec("solo", "systemctl is-enabled k3s && journalctl -u k3s-reset | grep 'without --cluster-reset flag'")
+    assert "correct-horse" not in run.output
+    assert not exposures(lab, "solo", ["correct-horse"])
+
+
 def test_the_other_roles_alone(lab, site, kubectl, pid):
     """MetalLB is someone else's, and is only its definitions, since no pod runs here."""
     kinds = ("Namespace", "CustomResourceDefinition")
