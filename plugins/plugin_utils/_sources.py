@@ -34,7 +34,9 @@ def refuse_unread(inventory: Any, sources: Iterable[str], problems: Problems) ->
 
 
 def warn_of_slips(inventory: Any, problems: Problems) -> None:
-    has_ini = any(Path(source).suffix not in (".yml", ".yaml", ".json") for source in inventory.processed_sources)
+    # A directory is listed as None, after its files.
+    files = filter(None, inventory.processed_sources)
+    has_ini = any(Path(source).suffix not in (".yml", ".yaml", ".json") for source in files)
     ours = all_names()
     for holder in (*inventory.groups.values(), *inventory.hosts.values()):
         for name in map(str, holder.vars):
