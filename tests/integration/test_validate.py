@@ -88,6 +88,14 @@ def test_an_inventory_that_ansible_reads_only_in_part_is_refused(ansible, tmp_pa
     assert f"could not read all of the inventory {tmp_path / name};" in done.stdout
 
 
+def test_an_inventory_may_be_a_directory(ansible, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/hosts.yml").write_text((PROJECT / "inventory/k3s.yml").read_text())
+    done = ansible("ansible-playbook", PROJECT / "playbooks/validate.yml", "-i", "folder")
+    assert done.returncode == 0
+    assert "the inventory is valid" in done.stdout
+
+
 def test_slips_that_ansible_passes_over_are_named(validate):
     ini = (PROJECT / "inventory/kubeadm.ini").read_text().replace("ansible_user", "ANSIBLE_USER")
     warnings = validate(f"{ini}slipway_kubeconfig=config  # Beside me.\nmine=a # b\n")[1]["warnings"]
