@@ -7,11 +7,12 @@ from contextlib import suppress
 from http.client import HTTPException
 
 from tests.lab.evidence import sampling, watching
+from tests.lab.machine import PROJECT
 from tests.lab.programs import KUBERNETES, PREVIOUS_KUBERNETES
 from tests.lab.writer import LABEL, access, writing
 
 SERVERS = ("cp1", "cp2", "cp3")
-PAIR = "tests/molecule/day_two/files/pair.yml"
+PAIR = PROJECT / "tests/molecule/day_two/files/pair.yml"
 
 
 def ready_replicas(lab):
