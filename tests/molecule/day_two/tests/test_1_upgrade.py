@@ -66,7 +66,8 @@ def test_no_write_is_lost_and_a_replica_and_an_api_server_are_always_ready(lab, 
     proxy = get("daemonset", "kube-proxy", "--namespace=kube-system")["spec"]["template"]["spec"]["containers"][0]
     assert proxy["image"].endswith(KUBERNETES)
     assert [name for name, node in after.items() if "unschedulable" in node["spec"]] == ["w1"]
-    assert etcd_starts(lab) == [count + 1 for count in starts]
+    # Once by kubeadm, and once by the new kubelet, to which every static pod has a new hash.
+    assert etcd_starts(lab) == [count + 2 for count in starts]
 
     holder, path = re.search(r"slipway_restore_from=(\w+):(\S+)", run.output).groups()
     manifest = json.loads(lab.exec(holder, f"tar -xzOf {path} manifest.json").stdout)
