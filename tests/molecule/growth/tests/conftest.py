@@ -49,7 +49,8 @@ def get(kubectl):
 @pytest.fixture(scope="session")
 def etcdctl(lab):
     """Asks e1, and returns the JSON."""
-    command = f"etcdctl --endpoints=https://{lab.address('e1')}:2379 {ETCD_ACCESS} --write-out=json"
+    patience = "--dial-timeout=30s --command-timeout=60s"
+    command = f"etcdctl --endpoints=https://{lab.address('e1')}:2379 {ETCD_ACCESS} {patience} --write-out=json"
     return lambda arguments: json.loads(lab.exec("e1", f"{command} {arguments}").stdout)
 
 

@@ -84,7 +84,7 @@ def test_a_pod_runs_from_an_image_that_was_pushed(lab, store, kubectl):
     lab.exec("w1", push.format(f"ci:{PASSWORD}"))
     on_w2 = json.dumps({"spec": {"nodeName": "w2"}})
     kubectl("run", "pushed", f"--image={image}", "--image-pull-policy=Always", f"--overrides={on_w2}")
-    kubectl("wait", "pod/pushed", "--for=condition=Ready", "--timeout=40s")
+    kubectl("wait", "pod/pushed", "--for=condition=Ready", "--timeout=120s")
     kubectl("delete", "pod/pushed", "--now", "--wait=false")
 
 

@@ -22,6 +22,12 @@ def test_every_node_is_ready_under_its_resolved_name(get):
 
 
 def test_labels_and_taints(get):
+    def is_starting():
+        taints = (taint for node in get("nodes")["items"] for taint in node["spec"].get("taints", ()))
+        return any(taint["key"] == "node.kubernetes.io/not-ready" for taint in taints)
+
+    # The controller manager lifts its own taint some time after a node is Ready.
+    wait_until(lambda: not is_starting(), "the not-ready taints to go", timeout=120, interval=1)
     nodes = {node["metadata"]["name"]: node for node in get("nodes")["items"]}
     assert nodes["worker-one"]["metadata"]["labels"]["disk"] == "ssd"
     assert nodes["worker-one"]["spec"]["taints"] == [{"key": "dedicated", "value": "web", "effect": "PreferNoSchedule"}]

@@ -1,5 +1,7 @@
 """reset.yml, last of all."""
 
+from tests.lab.machine import wait_until
+
 NODES = ("cp1", "cp2", "cp3", "w1")
 OURS = (
     "/etc/kubernetes /etc/containerd /etc/cni /opt/cni /usr/local/bin/* /usr/local/sbin/* /usr/local/libexec/slipway "
@@ -19,7 +21,9 @@ def test_reset_removes_ours_and_nothing_else(lab, play, pids):
     lab.exec("w1", "echo mine >/usr/local/bin/theirs; mkdir /srv/volume; echo data >/srv/volume/file")
     # Anywhere else in a pod's directory, the running kubelet would delete the file by itself.
     volume = "/var/lib/kubelet/pods/x/volumes/kubernetes.io~local-volume/data"
-    lab.exec("w1", f"mkdir -p {volume} && mount --bind /srv/volume {volume}")
+    # Until the mount, it may sweep the empty directory away.
+    mount = f"mkdir -p {volume} && mount --bind /srv/volume {volume}"
+    wait_until(lambda: lab.exec("w1", mount, check=False).returncode == 0, "the volume's mount")
     lab.exec("w1", "iptables -A INPUT -p tcp --dport 9 -j DROP")
     confirmed = {"slipway_confirm": "lab"}
     before = pids()
