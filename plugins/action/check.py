@@ -7,6 +7,7 @@ from typing import Any
 from ..plugin_utils import _awx, _report, _run, _snapshots, _sources, _workers_only
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
+from ..plugin_utils._cluster import Cluster
 from ..plugin_utils._components import distribution_of, of_roles, roles_for, working_on
 from ..plugin_utils._dialects import kubekey_files
 from ..plugin_utils._dialects.groups import lacking_k8s_cluster, regroup
@@ -17,7 +18,6 @@ from ..plugin_utils._openshift import checks as ocp_checks
 from ..plugin_utils._options import options_of
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._purposes import PURPOSES, Purpose
-from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
 

@@ -22,6 +22,7 @@ from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._addresses import parse_endpoint
 from ..plugin_utils._charts import loading
 from ..plugin_utils._check import Inventory, build_cluster
+from ..plugin_utils._cluster import Cluster
 from ..plugin_utils._components import taking_part
 from ..plugin_utils._decide import decide, take_observations
 from ..plugin_utils._dialects.reading import read_deferred
@@ -30,7 +31,6 @@ from ..plugin_utils._plan import WAVES, Plan
 from ..plugin_utils._problems import Problems
 from ..plugin_utils._proxy import proxy_environment
 from ..plugin_utils._purposes import PURPOSES, Purpose
-from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
 

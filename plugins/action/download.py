@@ -9,13 +9,13 @@ from ..plugin_utils import _awx, _manifests, _offline, _run
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._charts import loading
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
+from ..plugin_utils._cluster import Cluster
 from ..plugin_utils._components import taking_part
 from ..plugin_utils._groups import Groups
 from ..plugin_utils._openshift import checks as ocp_checks
 from ..plugin_utils._openshift import inventory as ocp_inventory
 from ..plugin_utils._openshift.programs import Programs
 from ..plugin_utils._problems import Problems
-from ..plugin_utils._spec import Cluster
 from ..plugin_utils._variables import Variables
 
 

@@ -10,7 +10,7 @@ from ..module_utils._host.errors import SlipwayError, last_lines
 from ..plugin_utils import _fetching, _holding, _run, _snapshot_source
 from ..plugin_utils._action import Action, Result, reaching_host, warn
 from ..plugin_utils._components import named
-from ..plugin_utils._spec import EtcdView
+from ..plugin_utils._membership import EtcdView
 
 
 class ActionModule(Action):

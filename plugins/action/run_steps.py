@@ -10,10 +10,10 @@ from ..module_utils._kube.api import Ref
 from ..module_utils._kube.objects import shown
 from ..plugin_utils import _fetching, _holding, _run, _upgrade
 from ..plugin_utils._action import Result, reaching_host, say
-from ..plugin_utils._component import FETCH, REBOOT, Derived, ForSurvivors, Secret, Step, Upload
 from ..plugin_utils._downloads import Artifact
 from ..plugin_utils._fusing import fused
 from ..plugin_utils._plan import LEAD_WAVES
+from ..plugin_utils._step import FETCH, REBOOT, Derived, ForSurvivors, Secret, Step, Upload
 from ..plugin_utils._waiting import WaitingAction
 
 

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
+from ._cluster import Cluster
+from ._hosts import Host, Network
 from ._problems import Problems, listed
-from ._spec import Cluster, Host, Network
 
 _LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 DNS_NAME = re.compile(rf"(?=.{{1,253}}$){_LABEL}(\.{_LABEL})*")

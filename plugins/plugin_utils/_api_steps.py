@@ -7,10 +7,11 @@ from dataclasses import replace
 from ..module_utils._kube.api import Object
 from ..module_utils._kube.marks import node_patch
 from . import _restoring
-from ._component import ApiWave, ForSurvivors, Step, api_step, required
+from ._cluster import Cluster
 from ._components import distribution_of, of_roles, taking_part
+from ._hosts import Host
 from ._marks import user_labels
-from ._spec import Cluster, Host
+from ._step import ApiWave, ForSurvivors, Step, api_step, required
 
 
 def drain(cluster: Cluster, host: Host) -> Step:

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._check import check_cluster
+from ._cluster import Cluster
 from ._components import distribution_of
+from ._hosts import Host
 from ._problems import Problems
-from ._spec import Cluster, Host
 
 
 def _is_plain_worker(host: Host) -> bool:

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _addresses, _hooks, _snapshots, _workers_only
+from ._cluster import Cluster
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
+from ._hosts import Host
 from ._marks import check_marks
 from ._options import Option, options_of
 from ._problems import Problems
-from ._spec import Cluster, Host
 from ._variables import Given
 
 _CLUSTER_WIDE = (

@@ -3,124 +3,21 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ..module_utils._host.certificates import Certificate
-from ..module_utils._host.wanted import Service, differences
 from ..module_utils._kube.api import Object
 from ..module_utils._snapshot.archive import About
+from ._cluster import Cluster, Restore
 from ._downloads import Artifact
+from ._hosts import Host
 from ._images import Controller
+from ._membership import EtcdMember, Membership
 from ._problems import Problems
-from ._spec import Cluster, EtcdMember, Host, Membership, Restore
-
-# When steps run on the lead server: once its API answers; between the servers' restarts and the joins; at the end.
-ApiWave = Literal["network", "admit", "finish"]
-
-
-@dataclass(frozen=True)
-class Secret:
-    """In a step's arguments: a value that an earlier step returned under `secrets`. None if none did."""
-
-    name: str
-    # Makes it on the controller instead, once for the run.
-    make: Callable[[], Any] | None = None
-
-
-@dataclass(frozen=True)
-class Derived:
-    """In a step's arguments: what `function` returns on the controller for `arguments`, which may hold a `Secret`."""
-
-    function: Callable[..., Any]
-    arguments: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class ForSurvivors:
-    """In a step's arguments: the list of these items, less those of hosts that have failed by then."""
-
-    by_host: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Upload:
-    """Among a step's own arguments: a file on the controller. The module gets the path of a temporary copy."""
-
-    path: Path
-
-
-@dataclass(frozen=True)
-class Step:
-    """One module call. A module that waits must be given its `timeout`, and then shows progress."""
-
-    module: str
-    args: dict[str, Any]
-    # Why the step must run. A host's step that has no reason is left out.
-    reasons: Sequence[str]
-    # On a member: it interrupts the node, so it passes the gate; and whether its pods must leave first.
-    restarts: bool = False
-    drains: bool = False
-    # On a member: no service can notice it, so it need not wait for the roll.
-    harmless: bool = False
-    # On a joining server: a restart that waits until the other servers have joined, and then passes the gate.
-    after_joins: bool = False
-    # Newcomers require it, so add_nodes.yml takes it too: on a host that is not new, or through the API.
-    for_newcomers: bool = False
-    # A wave of its own, whatever else the host does and whether or not it is a node.
-    wave: str = ""
-    # In such a wave, its host goes before the others.
-    urgent: bool = False
-    artifacts: Sequence[Artifact] = ()
-    # What an API step would create, for check mode on a cluster that does not exist yet.
-    creates: Sequence[Object] = ()
-
-
-# The steps that are no modules: one must outlast the connection, and one brings a snapshot to the controller.
-REBOOT = "ansible.builtin.reboot"
-FETCH = "fetch"
-
-
-def converging(
-    module: str,
-    args: dict[str, Any],
-    host: Host,
-    services: Iterable[Service],
-    *,
-    artifacts: Iterable[Artifact] = (),
-    also: Sequence[str] = (),
-    drains: bool = False,
-) -> Step:
-    """The step for a module that converges `services`. `also` gives further reasons, which need a restart."""
-    found = {service.name: differences(service, host.survey(service.name)) for service in services}
-    releases = {release for each in found.values() for release in each.releases}
-    return Step(
-        module,
-        args,
-        reasons=[*also, *(f"{name}: {reason}" for name, each in found.items() for reason in each.reasons)],
-        restarts=bool(also) or any(each.restart for each in found.values()),
-        drains=drains,
-        artifacts=[artifact for artifact in artifacts if artifact.release in releases],
-    )
-
-
-def required(cluster: Cluster, steps: Iterable[Step], host: Host | None = None) -> list[Step]:
-    """Those of a host's steps, or of the API's, that this run takes."""
-    everything = not cluster.grows or (host is not None and host.is_new)
-    return [step for step in steps if step.reasons and (everything or step.for_newcomers)]
-
-
-def api_step(cluster: Cluster, module: str, reason: str, **args: Any) -> Step:
-    """The step for a module that reaches the API through the lead's kubectl."""
-    return Step(module, {**cluster.api_access, "timeout": cluster.vars["slipway_timeout"], **args}, [reason])
-
-
-def retiring(host: Host, *services: str) -> list[Step]:
-    """The step that removes services which the inventory no longer wants, if the host has any."""
-    present = [name for name in services if name in host.seen["services"]]
-    return [Step("host_reset", {"services": present}, [f"remove {name}" for name in present], restarts=True)]
+from ._step import ApiWave, Step
 
 
 @dataclass(frozen=True)

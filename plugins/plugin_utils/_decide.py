@@ -8,11 +8,11 @@ from typing import Any
 
 from . import _addresses, _expiry, _fitness, _hooks, _placing, _restoring, _roster, _upgrade, _workers_only
 from ._check import check_cluster
+from ._cluster import Cluster
 from ._components import distribution_of, taking_part, working_on
 from ._plan import Plan
 from ._problems import Problems
 from ._purposes import SITE, Purpose
-from ._spec import Cluster
 
 
 def take_observations(cluster: Cluster, observations: Mapping[str, Mapping[str, Any]]) -> None:

@@ -9,8 +9,9 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._host.certificates import DAY, Certificate
+from ._cluster import Cluster
+from ._hosts import Host
 from ._problems import Problems, listed
-from ._spec import Cluster, Host
 
 COMMAND = "ansible-playbook slipway.k8s.renew_certs"
 

@@ -6,9 +6,10 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from ._addresses import refuse_duplicates
+from ._cluster import Cluster
 from ._component import Needs
+from ._hosts import Host
 from ._problems import Problems, listed
-from ._spec import Cluster, Host
 
 _SUPPORTED_FAMILIES = ("Debian", "RedHat")
 # Seconds. Well inside the five minutes by which new certificates are backdated.

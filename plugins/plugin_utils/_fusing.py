@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ._component import Step
+from ._step import Step
 
 # What may come before the wait for the nodes, the latest first: its module, its option, and that of kube_finish.
 _BEFORE_THE_WAIT = (("kube_objects", "objects", "objects"), ("kube_node_marks", "nodes", "marks"))

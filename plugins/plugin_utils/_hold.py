@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from ..module_utils._hold import Record
+from ._cluster import Cluster
+from ._hosts import Host
 from ._plan import LEAD_WAVES, Plan
 from ._problems import Problems, listed
-from ._spec import Cluster, Host
 
 # Nothing in these takes a member away, so any number of runs may be in them.
 UNGUARDED = ("stage", "services", "worker_joins", "uncordon", *LEAD_WAVES)

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from . import _run
+from ._cluster import Cluster
 from ._options import options_of
 from ._problems import Problems
-from ._spec import Cluster
 
 
 def is_writable(path: Path) -> bool:

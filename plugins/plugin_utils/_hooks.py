@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import yaml
 
 from ..module_utils._host.errors import SlipwayError
-from ._component import REBOOT, Step
+from ._cluster import Cluster
+from ._hosts import Host
 from ._paths import find_file
 from ._problems import Problems, reading_yaml
-from ._spec import Cluster, Host
+from ._step import REBOOT, Step
 
 # These two are plays of their own. The others run inside a host's turn.
 AROUND_INSTALL = ("pre_install", "post_install")

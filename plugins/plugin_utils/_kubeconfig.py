@@ -15,8 +15,8 @@ from cryptography import x509
 from ..module_utils._host import files
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._kube import kubeconfig
+from ._cluster import Cluster
 from ._problems import Problems
-from ._spec import Cluster
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -6,11 +6,13 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ._cluster import Cluster
 from ._components.etcd.seen import store_of
+from ._hosts import Host
+from ._membership import EtcdMember, EtcdView
 from ._options import did_you_mean
 from ._problems import Problems, listed
 from ._quorum import members_of
-from ._spec import Cluster, EtcdMember, EtcdView, Host
 
 Nodes = Mapping[str, Mapping[str, Any]]
 UNLISTED = "The inventory does not list it."

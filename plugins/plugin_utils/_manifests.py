@@ -15,11 +15,11 @@ import yaml
 from ansible.errors import AnsibleError
 
 from ..module_utils._host.errors import SlipwayError
+from ._cluster import Cluster, Manifest
 from ._downloads import Artifact, Cache
 from ._options import BadValue, normalise
 from ._paths import find_file
 from ._problems import Problems, reading_yaml
-from ._spec import Cluster, Manifest
 from ._variables import Variables
 
 # The largest public bundles of CRDs are about 5 MiB.

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..module_utils._kube.marks import parse_taint
+from ._hosts import Host
 from ._problems import Problems
-from ._spec import Host
 
 _VALUE = re.compile(r"([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?", re.ASCII)
 _KEY = re.compile(r"([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..module_utils._host import files
 from ..module_utils._host.errors import SlipwayError
+from ._cluster import Cluster
 from ._components import taking_part, working_on
 from ._downloads import Artifact, Cache
 from ._images import Controller, images_in
 from ._problems import Problems
-from ._spec import Cluster
 
 _CHOOSES_A_DOWNLOAD = re.compile(r"\w+_(version|url|runtime|install|manifests|charts|checksums?|architectures|pools)")
 

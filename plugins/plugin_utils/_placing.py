@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from . import _api_steps
-from ._component import REBOOT, Step, required
+from ._cluster import Cluster
 from ._components import working_on
+from ._hosts import Host
 from ._plan import WAVES, Plan
-from ._spec import Cluster, Host
+from ._step import REBOOT, Step, required
 
 
 def _wave_of(cluster: Cluster, host: Host, *, drains: bool, reboots: bool) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ._component import Step
 from ._downloads import Artifact
+from ._step import Step
 
 # In the order in which they run. The lead's waves are API steps; in the others each host has steps of its own.
 WAVES = (

@@ -6,7 +6,8 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from ._addresses import as_address
-from ._spec import Cluster, Host, Network
+from ._cluster import Cluster
+from ._hosts import Host, Network
 
 
 def _lies_in(name: str, subnet: Network) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from ._membership import EtcdMember, EtcdView
 from ._problems import listed
-from ._spec import EtcdMember, EtcdView
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..module_utils._host import files
 from ..module_utils._host.redact import redact_data
+from ._cluster import Cluster
 from ._components import distribution_of, taking_part
 from ._plan import LEAD_WAVES, WAVES, Plan
 from ._problems import Messages, Problems, listed
-from ._spec import Cluster
 
 
 def unchecked(cluster: Cluster, problems: Problems) -> list[str]:

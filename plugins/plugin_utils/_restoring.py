@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ._component import ApiWave, Step
+from ._cluster import Cluster, Restore
+from ._hosts import Host
+from ._membership import EtcdView
 from ._problems import Problems, listed
-from ._spec import Cluster, EtcdView, Host, Restore
+from ._step import ApiWave, Step
 
 
 def record_of(host: Host) -> dict[str, Any]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 
 from . import _workers_only
+from ._cluster import Cluster
+from ._hosts import Host
+from ._membership import EtcdView
 from ._problems import Problems, listed
 from ._quorum import may_join
 from ._restoring import record_of
-from ._spec import Cluster, EtcdView, Host
 
 
 def etcd_views(cluster: Cluster) -> dict[str, EtcdView]:

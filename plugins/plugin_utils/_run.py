@@ -14,7 +14,7 @@ from typing import Any
 
 from ansible import constants
 
-from ._component import REBOOT
+from ._step import REBOOT
 
 
 def _path(topic: str, key: str = "") -> Path:

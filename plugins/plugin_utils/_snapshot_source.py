@@ -9,10 +9,11 @@ from typing import NamedTuple
 from ..module_utils._host.errors import SlipwayError
 from ..module_utils._snapshot import archive
 from . import _paths, _run
+from ._cluster import Cluster, Snapshot
 from ._components import distribution_of
+from ._hosts import Host
 from ._options import did_you_mean
 from ._problems import Problems
-from ._spec import Cluster, Host, Snapshot
 
 # Among a host's questions, a path that Observe fetches in place of asking. Its answer is why that failed.
 FETCH_SUBJECT = "fetch"

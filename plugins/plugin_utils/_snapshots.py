@@ -9,10 +9,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..module_utils._snapshot import store
-from ._component import Step, Upload
+from ._cluster import Cluster, Restore
+from ._hosts import Host
 from ._options import PLAIN_PATH, PLAIN_PATH_RULE, BadValue, normalise
 from ._problems import Problems
-from ._spec import Cluster, Host, Restore, Version
+from ._step import Step, Upload
+from ._version import Version
 
 VARIABLES = (
     "slipway_snapshot_dir",

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _expiry, _snapshots
+from ._cluster import Cluster
 from ._components import distribution_of, taking_part, working_on
+from ._hosts import Host
 from ._plan import LEAD_WAVES, WAVES, Plan
 from ._problems import Messages, Problems, listed
 from ._quorum import state_of, unaccounted
-from ._spec import Cluster, Host
 
 Status = dict[str, Any]
 

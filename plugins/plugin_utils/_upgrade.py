@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from . import _snapshots
+from ._cluster import Cluster
 from ._plan import Plan
 from ._problems import Problems
-from ._spec import Cluster
 
 # In these a server gets its new version.
 WAVES = ("first", "servers", "handovers")

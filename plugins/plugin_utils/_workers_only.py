@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from ..module_utils._registry import trust
 from ._addresses import created_address
+from ._cluster import Cluster
 from ._components import distribution_of
+from ._hosts import Host
 from ._plan import Plan
 from ._problems import Problems, listed
-from ._spec import Cluster, Host, Version
+from ._version import Version
 
 _PURPOSES = ("run", "add", "validate", "download", "destroy")
 _WITH_SERVERS = "Run with an inventory that has the servers too."

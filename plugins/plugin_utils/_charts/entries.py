@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._cluster import Cluster
 from .._options import BadValue, normalise
 from .._problems import Problems
-from .._spec import Cluster, Version
+from .._version import Version
 
 _ENTRY = {
     "type": "dict",

@@ -8,9 +8,9 @@ from pathlib import Path
 from ...module_utils._helm.archive import identity
 from ...module_utils._host import files
 from ...module_utils._host.errors import SlipwayError
+from .._cluster import Cluster
 from .._paths import expanded
 from .._problems import Problems
-from .._spec import Cluster
 from . import directory, remote
 from .entries import Chart, charts
 

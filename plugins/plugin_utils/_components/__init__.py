@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from .._cluster import Cluster
 from .._component import Component, Distribution
-from .._spec import Cluster, Host
+from .._hosts import Host
 from .addons import Addons
 from .containerd import Containerd
 from .crio import Crio

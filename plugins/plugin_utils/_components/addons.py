@@ -14,12 +14,14 @@ from ...module_utils._kube.api import Object
 from .. import _manifests
 from .._charts import loading
 from .._charts.entries import Chart, charts
-from .._component import ApiWave, Component, Step, api_step, converging
+from .._cluster import Cluster
+from .._component import Component
 from .._downloads import Artifact
+from .._hosts import Host
 from .._images import Controller, images_in
 from .._problems import Problems
-from .._spec import Cluster, Host, Version
-from .._versions import parse_version
+from .._step import ApiWave, Step, api_step, converging
+from .._version import Version, parse_version
 
 DEFAULT_HELM_VERSION = "4.2.0"
 

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._containerd import wanted
-from .._component import Component, Needs, Step, converging
+from .._cluster import Cluster
+from .._component import Component, Needs
 from .._downloads import Artifact
+from .._hosts import Host
 from .._problems import Problems
 from .._proxy import proxy_environment
-from .._spec import Cluster, Host, Version
-from .._versions import parse_version
+from .._step import Step, converging
+from .._version import Version, parse_version
 from .kubeadm.inherited import has_their_unit
 
 DEFAULT_VERSIONS = {"containerd_version": "1.7.29", "containerd_runc_version": "1.3.3"}

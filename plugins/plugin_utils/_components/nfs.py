@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._nfs import wanted
-from .._component import Component, Needs, Step, converging
+from .._cluster import Cluster
+from .._component import Component, Needs
+from .._hosts import Host, Network
 from .._options import PLAIN_PATH, PLAIN_PATH_RULE, BadValue, normalise
 from .._problems import Problems, listed
-from .._spec import Cluster, Host, Network
+from .._step import Step, converging
 
 _GROUP = "nfs"
 _TIMEOUT = 120

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._node.wanted import pending, services, trusted_peers
-from .._component import Component, Needs, Step, converging, retiring
+from .._cluster import Cluster
+from .._component import Component, Needs
+from .._hosts import Host
 from .._problems import Problems
 from .._proxy import proxy_environment
-from .._spec import Cluster, Host
+from .._step import Step, converging, retiring
 
 _NAME = re.compile(r"\w[\w.+:-]*", re.ASCII)
 _SYSCTL = re.compile(r"\w[\w-]*([./][\w@:-]+)+", re.ASCII)

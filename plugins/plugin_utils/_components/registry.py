@@ -13,12 +13,14 @@ from ...module_utils._registry import pki, trust, wanted
 from ...module_utils._registry.server import foreign_data_error
 from .. import _expiry
 from .._addresses import DNS_NAME, refuse_duplicates
-from .._component import Component, Needs, Secret, Step, converging, retiring
+from .._cluster import Cluster, ImageRegistry
+from .._component import Component, Needs
 from .._downloads import Artifact
+from .._hosts import Host
 from .._options import PLAIN_PATH, PLAIN_PATH_RULE
 from .._problems import Problems
-from .._spec import Cluster, Host, ImageRegistry, Version
-from .._versions import parse_version
+from .._step import Secret, Step, converging, retiring
+from .._version import Version, parse_version
 
 DEFAULT_VERSION = "3.1.1"
 _GROUP = "image_registry"

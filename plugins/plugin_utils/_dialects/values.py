@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._options import BadValue, normalise
-from .._spec import Version
+from .._version import Version
 from .rows import Convert, Switch
 from .theirs import Theirs
 

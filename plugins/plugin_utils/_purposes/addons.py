@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from .. import _api_steps
-from .._component import ApiWave, Step
+from .._cluster import Cluster
 from .._plan import Plan
 from .._problems import Problems
-from .._spec import Cluster
+from .._step import ApiWave, Step
 from .purpose import Purpose
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from .. import _bystanders
-from .._component import Step
+from .._cluster import Cluster
+from .._hosts import Host
 from .._options import did_you_mean
 from .._problems import Problems, listed
-from .._spec import Cluster, Host
-from .._versions import running_version
+from .._step import Step
+from .._version_skew import running_version
 from .purpose import Purpose, ready_summary
 from .renewal import renewal_steps
 

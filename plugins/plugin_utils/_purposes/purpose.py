@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import _api_steps
-from .._component import ApiWave, Step
+from .._cluster import Cluster
 from .._components import distribution_of
+from .._hosts import Host
 from .._plan import WAVES, Plan
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster, Host
+from .._step import ApiWave, Step
 
 
 class Purpose:

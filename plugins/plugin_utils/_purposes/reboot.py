@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from .. import _api_steps
-from .._component import REBOOT, ApiWave, ForSurvivors, Step, api_step
+from .._cluster import Cluster
 from .._components.etcd.seen import store_of
+from .._hosts import Host
 from .._plan import WAVES, Plan
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster, Host
+from .._step import REBOOT, ApiWave, ForSurvivors, Step, api_step
 from .purpose import OnMembers, refuse_unadopted
 
 

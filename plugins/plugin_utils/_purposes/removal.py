@@ -8,14 +8,17 @@ from dataclasses import replace
 from ...module_utils._kubeadm.layout import LOST_CA
 from .. import _api_steps, _leavers
 from .._check import check_cluster
-from .._component import ApiWave, Distribution, Step, api_step, required
+from .._cluster import Cluster
+from .._component import Distribution
 from .._components import ALL, distribution_of, taking_part, working_on
 from .._components.etcd.seen import store_of
+from .._hosts import Host
+from .._membership import EtcdMember
 from .._plan import Plan
 from .._problems import Problems, listed
 from .._quorum import may_leave, members_of
 from .._report import headline
-from .._spec import Cluster, EtcdMember, Host
+from .._step import ApiWave, Step, api_step, required
 from .purpose import OnMembers, refuse_unadopted, require_confirmation
 
 _NO_SERVER = "would leave the cluster without a server. Add another first; reset.yml removes the whole cluster."

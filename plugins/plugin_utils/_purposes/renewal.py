@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from .. import _expiry
-from .._component import ApiWave, ForSurvivors, Step, api_step
+from .._cluster import Cluster
 from .._components import working_on
+from .._hosts import Host
 from .._plan import WAVES, Plan
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster, Host
+from .._step import ApiWave, ForSurvivors, Step, api_step
 from .purpose import OnMembers
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from .._cluster import Cluster
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster
 from .purpose import Purpose, require_confirmation
 
 

@@ -10,11 +10,14 @@ from ...module_utils._kubeadm.layout import LOST_CA
 from ...module_utils._snapshot import archive
 from .. import _restoring, _snapshot_source, _snapshots
 from .._addresses import parse_endpoint
-from .._component import Step
+from .._cluster import Cluster, Restore
 from .._components import taking_part, working_on
+from .._hosts import Host
+from .._membership import Membership
 from .._problems import Problems
-from .._spec import Cluster, Host, Membership, Restore, Version
-from .._versions import running_version
+from .._step import Step
+from .._version import Version
+from .._version_skew import running_version
 from .purpose import Purpose, ready_summary, require_confirmation
 
 

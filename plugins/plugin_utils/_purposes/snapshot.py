@@ -9,11 +9,11 @@ from typing import Any
 
 from ...module_utils._snapshot import archive, store
 from .. import _snapshots
-from .._component import FETCH, ApiWave, Step
+from .._cluster import Cluster
 from .._plan import Plan
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster
+from .._step import FETCH, ApiWave, Step
 from .purpose import OnMembers
 
 _KIND = "manual"

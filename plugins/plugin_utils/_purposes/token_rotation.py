@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from ...module_utils._k3s.layout import MEMBERSHIP
-from .._component import ApiWave, ForSurvivors, Step, api_step
+from .._cluster import Cluster
 from .._components.k3s import rotation, tokens
+from .._hosts import Host
 from .._plan import Plan
 from .._problems import Problems
 from .._report import headline
-from .._spec import Cluster, Host
+from .._step import ApiWave, ForSurvivors, Step, api_step
 from .purpose import OnMembers
 
 

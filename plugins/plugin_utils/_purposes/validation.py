@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .._cluster import Cluster
 from .._problems import Problems
-from .._spec import Cluster
 from .growth import Growth
 from .purpose import Purpose
 

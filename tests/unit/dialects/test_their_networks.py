@@ -1,9 +1,9 @@
 """A pod network that we do not install stops a new cluster, and no running one."""
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._membership import Membership
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 from ansible_collections.slipway.k8s.plugins.plugin_utils._roster import assign_intents
-from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Membership
 
 from tests.unit.dialects.test_k3s_tools import TIM
 from tests.unit.dialects.test_kubeadm_tools import KEY, SPRAY

@@ -8,12 +8,12 @@ from ansible_collections.slipway.k8s.plugins.module_utils._k3s import service
 from ansible_collections.slipway.k8s.plugins.module_utils._k3s.tokens import Token
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.nodes import summary
 from ansible_collections.slipway.k8s.plugins.plugin_utils._check import Inventory, build_cluster
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Secret
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components import roles_for
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._groups import Groups
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Secret
 from ansible_collections.slipway.k8s.plugins.plugin_utils._variables import Given
 
 CA = "ab" * 32

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._k3s.tokens import Token
 from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Secret
-from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Snapshot
+from ansible_collections.slipway.k8s.plugins.plugin_utils._cluster import Snapshot
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Secret
 
 from tests.unit.k3s.test_distribution import CA, DIGESTS, Run, built, empty, fresh
 

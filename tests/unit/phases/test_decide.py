@@ -1,7 +1,7 @@
 import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._cluster import Manifest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
-from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Manifest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -12,9 +12,9 @@ from ansible_collections.slipway.k8s.plugins.module_utils import _hold as keeper
 from ansible_collections.slipway.k8s.plugins.module_utils._host import state
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _hold, _holding, _lifeline, _run
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Step
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import Plan
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Step
 
 from tests.lab.machine import PROJECT
 from tests.unit.phases.clusters import UNREACHABLE, decided, empty, member

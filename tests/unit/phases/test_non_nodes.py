@@ -2,7 +2,8 @@
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _components
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Component, Needs, Step
+from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Component, Needs
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Step
 
 from tests.unit.phases.clusters import UNREACHABLE, decided, empty, member
 

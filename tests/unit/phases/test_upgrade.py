@@ -1,7 +1,7 @@
 """Which changes of version are refused, and the snapshot before the others."""
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Version
+from ansible_collections.slipway.k8s.plugins.plugin_utils._version import Version
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -3,11 +3,11 @@
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._k3s.tokens import Token
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _workers_only
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Step
 from ansible_collections.slipway.k8s.plugins.plugin_utils._groups import Groups
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import Plan
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Step
 from hypothesis import given
 from hypothesis import strategies as st
 

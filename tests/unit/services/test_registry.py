@@ -7,9 +7,9 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host import certificates
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._registry import pki, trust, wanted
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Secret
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.crio import options as crio
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.k3s import steps as k3s
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Secret
 
 from tests.lab.machine import run
 from tests.unit.phases.clusters import UNREACHABLE, checked, decided, empty, member

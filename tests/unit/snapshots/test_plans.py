@@ -6,12 +6,12 @@ from unittest.mock import ANY
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import layout
 from ansible_collections.slipway.k8s.plugins.module_utils._snapshot import archive
-from ansible_collections.slipway.k8s.plugins.plugin_utils._component import Upload
+from ansible_collections.slipway.k8s.plugins.plugin_utils._cluster import Snapshot
 from ansible_collections.slipway.k8s.plugins.plugin_utils._decide import decide, take_observations
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 from ansible_collections.slipway.k8s.plugins.plugin_utils._purposes import PURPOSES
 from ansible_collections.slipway.k8s.plugins.plugin_utils._report import describe_plan
-from ansible_collections.slipway.k8s.plugins.plugin_utils._spec import Snapshot
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Upload
 
 from tests.unit.etcd.test_etcd_plans import api_server, store
 from tests.unit.phases.clusters import UNREACHABLE, address_of, cluster_of, decided, empty, member

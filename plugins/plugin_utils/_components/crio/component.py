@@ -14,13 +14,15 @@ from ....module_utils._crio.usage import reasons_to_switch, refusal
 from ....module_utils._host.errors import SlipwayError
 from ....module_utils._kube.api import Object
 from ....module_utils._kubeadm import layout
-from ..._component import Component, Needs, Step, converging
+from ..._cluster import Cluster
+from ..._component import Component, Needs
 from ..._downloads import Artifact
+from ..._hosts import Host
 from ..._images import Controller
 from ..._problems import Problems
 from ..._proxy import proxy_environment
-from ..._spec import Cluster, Host, Version
-from ..._versions import parse_version
+from ..._step import Step, converging
+from ..._version import Version, parse_version
 from .options import module_options, runtimes_of
 from .releases import bundle, bundle_version, pinned, release_of, uses_bundle, version_for, version_problem
 

@@ -7,8 +7,10 @@ from dataclasses import replace
 from ....module_utils._crio import paths
 from ....module_utils._crio.observe import Observation
 from ....module_utils._crio.settings import NAME, OLDEST
+from ..._cluster import Cluster
 from ..._downloads import Artifact
-from ..._spec import Cluster, Host, Version
+from ..._hosts import Host
+from ..._version import Version
 
 # The newest patch of each minor that we know of. A later minor starts at its first release.
 _PATCHES = {31: 13, 32: 13, 33: 13, 34: 11, 35: 6, 36: 3}

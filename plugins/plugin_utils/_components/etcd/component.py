@@ -10,11 +10,13 @@ from typing import Any
 from ....module_utils._etcd import layout
 from ....module_utils._host.certificates import Certificate
 from ... import _expiry
-from ..._component import ApiWave, Component, Needs, Step
+from ..._cluster import Cluster, ExternalEtcd, Restore
+from ..._component import Component, Needs
 from ..._downloads import Artifact
+from ..._hosts import Host
 from ..._problems import Problems, listed
 from ..._quorum import state_of, unaccounted
-from ..._spec import Cluster, ExternalEtcd, Host, Restore
+from ..._step import ApiWave, Step
 from . import restore as restoring
 from . import roster, settings, steps
 from .seen import GROUP, client_of, store_of

@@ -6,9 +6,11 @@ from typing import Any
 
 from ....module_utils._etcd.layout import client_url
 from ... import _restoring, _snapshots
-from ..._component import Step
+from ..._cluster import Cluster, ExternalEtcd, Restore
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, ExternalEtcd, Host, Restore, Version
+from ..._step import Step
+from ..._version import Version
 from . import roster, settings
 from .seen import GROUP, store_of, version_of
 from .steps import artifact, name_of

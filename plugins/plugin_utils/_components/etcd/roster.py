@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from ....module_utils._etcd.layout import client_url
+from ..._cluster import Cluster, ExternalEtcd
+from ..._hosts import Host
+from ..._membership import EtcdMember, EtcdView
 from ..._problems import Problems, listed
 from ..._quorum import may_join, members_of
-from ..._spec import Cluster, EtcdMember, EtcdView, ExternalEtcd, Host
 from .seen import GROUP, client_of, store_of
 
 REPLACE = "-e etcd_replace_members="

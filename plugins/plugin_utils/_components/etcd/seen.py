@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....module_utils._etcd import layout
-from ..._spec import EtcdView, Host, Version
+from ..._hosts import Host
+from ..._membership import EtcdView
+from ..._version import Version
 
 GROUP = "etcd"
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from ....module_utils._etcd.wanted import own_flags
 from ....module_utils._kubeadm.layout import dig
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host, Version
-from ..._versions import parse_version
+from ..._version import Version, parse_version
 from .seen import GROUP, client_of, store_of, version_of
 
 DEFAULT_VERSION = Version(3, 5, 30)

@@ -9,9 +9,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ....module_utils._etcd import wanted
-from ..._component import Derived, Secret, Step, converging
+from ..._cluster import Cluster, ExternalEtcd
 from ..._downloads import Artifact
-from ..._spec import Cluster, ExternalEtcd, Host
+from ..._hosts import Host
+from ..._step import Derived, Secret, Step, converging
 from . import pki, settings
 from .seen import GROUP, client_of, store_of, version_of
 

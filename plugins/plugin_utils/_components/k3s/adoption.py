@@ -19,8 +19,9 @@ from ....module_utils._k3s.rules import FIXED_KEYS, OPTION_KEYS
 from ....module_utils._k3s.service import program_path
 from ....module_utils._kube.marks import parse_taint
 from ..._addresses import as_address
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems, listed
-from ..._spec import Cluster, Host
 from . import inheritance, settings
 
 # How a node got into the cluster. The tokens are read from the cluster, and the address goes to the membership file.

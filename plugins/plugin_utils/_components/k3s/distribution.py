@@ -12,12 +12,16 @@ from ....module_utils._k3s.config import release_version, setting
 from ....module_utils._k3s.rules import forbidden_changes
 from ....module_utils._snapshot.archive import About
 from ..._addresses import parse_endpoint, parse_ranges
-from ..._component import ApiWave, Distribution, Needs, Step, api_step
+from ..._cluster import Cluster, Restore
+from ..._component import Distribution, Needs
 from ..._downloads import Artifact
+from ..._hosts import Host
 from ..._images import Controller
+from ..._membership import EtcdMember, EtcdView, Membership
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Restore, Version
-from ..._versions import Waypoint, check_version_change, running_version
+from ..._step import ApiWave, Step, api_step
+from ..._version import Version
+from ..._version_skew import Waypoint, check_version_change, running_version
 from ..addons import marks_a_cni
 from . import adoption, leaving, machine, settings, snapshots, steps, tokens
 from .steps import member_of

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from ....module_utils._host.net import url_host
 from ....module_utils._kube.api import Object
-from ..._component import Step, api_step
-from ..._spec import Cluster, EtcdMember, Host
+from ..._cluster import Cluster
+from ..._hosts import Host
+from ..._membership import EtcdMember
+from ..._step import Step, api_step
 from .steps import kubectl
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from ....module_utils._k3s.config import setting
 from ....module_utils._k3s.selinux import PACKAGE as SELINUX_POLICY
-from ..._component import REBOOT, Needs, Step
+from ..._cluster import Cluster
+from ..._component import Needs
+from ..._hosts import Host
 from ..._problems import Problems
 from ..._proxy import proxy_environment
-from ..._spec import Cluster, Host
+from ..._step import REBOOT, Step
 from . import settings
 
 _FLANNEL_PORTS = {"vxlan": ["8472/udp"], "wireguard": ["51820/udp"], "wireguard-native": ["51820-51821/udp"]}

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from ....module_utils._k3s import layout
 from ....module_utils._k3s.tokens import FIRST_TO_ROTATE, can_rotate
-from ..._component import Secret, Step
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems, listed
 from ..._quorum import unaccounted
 from ..._roster import etcd_views
-from ..._spec import Cluster, Host
+from ..._step import Secret, Step
 from . import adoption, steps
 from .steps import member_of
 from .tokens import NEW_VARIABLES, amid_rotation, new_digests

@@ -12,11 +12,12 @@ from ....module_utils._k3s.rules import OPTION_KEYS
 from ....module_utils._k3s.tokens import Token, allows_agent_token
 from ... import _snapshots
 from ..._addresses import as_address, created_address
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._marks import check_labels, check_taints, user_labels
 from ..._options import did_you_mean
 from ..._problems import Problems, listed
 from ..._proxy import proxy_environment
-from ..._spec import Cluster, Host
 from . import inheritance
 
 # k3s reads these once, or at every start over what the API says. They are reconciled through the API instead.

@@ -12,9 +12,10 @@ from ....module_utils._k3s.config import release_version, setting
 from ....module_utils._k3s.rules import DATASTORES, RESTORED_KEYS
 from ....module_utils._snapshot.archive import DATABASE, About
 from ... import _snapshots
-from ..._component import Step
+from ..._cluster import Cluster, Restore
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host, Restore
+from ..._step import Step
 from . import adoption, settings, steps, tokens
 from .steps import member_of
 

@@ -15,9 +15,10 @@ from ....module_utils._k3s.config import setting
 from ....module_utils._k3s.tokens import Token
 from ....module_utils._registry.trust import authority_path
 from ... import _expiry
-from ..._component import Secret, Step, converging
+from ..._cluster import Cluster
 from ..._downloads import Artifact
-from ..._spec import Cluster, Host
+from ..._hosts import Host
+from ..._step import Secret, Step, converging
 from . import adoption, settings
 
 _PROGRAM_NAMES = {"amd64": "k3s", "arm64": "k3s-arm64", "arm": "k3s-armhf"}

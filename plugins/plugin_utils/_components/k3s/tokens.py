@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ....module_utils._k3s import layout
 from ....module_utils._k3s.tokens import Token
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host
 from . import settings
 from .steps import member_of
 

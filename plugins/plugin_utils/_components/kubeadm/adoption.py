@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems, listed
-from ..._spec import Cluster, Host
-from ..._versions import running_version
+from ..._version_skew import running_version
 from . import cni, inherited, settings, their_parts
 
 _OR_DROP = "To let it go, list it in kubeadm_drop_inherited."

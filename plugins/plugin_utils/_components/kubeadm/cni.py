@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable
 
 from ....module_utils._kube.api import Object
-from ..._spec import Cluster
+from ..._cluster import Cluster
 
 # The file that each leaves in /etc/cni/net.d, by which a cluster's choice is observed.
 CONFLISTS = {"flannel": "10-slipway-flannel.conflist", "bridge": "10-slipway-bridge.conflist"}

@@ -10,12 +10,16 @@ from ....module_utils._kube.api import Object
 from ....module_utils._kubeadm import layout
 from ... import _expiry
 from ..._addresses import DNS_NAME, parse_endpoint, parse_ranges
-from ..._component import ApiWave, Distribution, Needs, Step, api_step
+from ..._cluster import Cluster, Restore
+from ..._component import Distribution, Needs
 from ..._downloads import Artifact
+from ..._hosts import Host
 from ..._images import Controller
+from ..._membership import EtcdMember, EtcdView, Membership
 from ..._problems import Problems
-from ..._spec import Cluster, EtcdMember, EtcdView, Host, Membership, Restore, Version
-from ..._versions import check_version_change, parse_version, running_version
+from ..._step import ApiWave, Step, api_step
+from ..._version import Version, parse_version
+from ..._version_skew import check_version_change, running_version
 from ..addons import marks_a_cni
 from . import adoption, cni, images, inherited, settings, steps
 from . import restore as restoring

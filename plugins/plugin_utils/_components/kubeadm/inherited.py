@@ -9,8 +9,9 @@ from typing import Any
 from ....module_utils._host.net import is_loopback
 from ....module_utils._kubeadm.layout import ADDONS, CA, PKI, dig
 from ..._addresses import created_address, parse_endpoint
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._options import options_of
-from ..._spec import Cluster, Host
 from . import cni
 
 # The keys that have a variable of their own.

@@ -9,9 +9,10 @@ from typing import Any
 from ....module_utils._host.state import FORMAT
 from ....module_utils._kubeadm import layout, schedule, snapshot
 from ... import _restoring, _snapshots
-from ..._component import Step, converging, retiring
+from ..._cluster import Cluster, Restore
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host, Restore
+from ..._step import Step, converging, retiring
 from ..etcd import restore as etcd
 from ..etcd.steps import artifact
 from . import inherited, settings

@@ -12,8 +12,9 @@ from ....module_utils._host.net import url_host
 from ....module_utils._kubeadm import layout
 from ....module_utils._kubeadm.layout import dig
 from ..._addresses import created_address
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host
 from ..addons import marks_a_cni
 from . import inherited
 

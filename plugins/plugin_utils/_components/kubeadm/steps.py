@@ -6,9 +6,11 @@ from typing import Any
 
 from ....module_utils._bridge import wanted as bridge
 from ....module_utils._kubeadm import layout, wanted
-from ..._component import Secret, Step, converging
+from ..._cluster import Cluster
 from ..._downloads import Artifact
-from ..._spec import Cluster, Host, Version
+from ..._hosts import Host
+from ..._step import Secret, Step, converging
+from ..._version import Version
 from ..vip.provider import claims_of
 from . import inherited, settings
 

@@ -8,9 +8,9 @@ from typing import Any
 from ....module_utils._kubeadm import wanted
 from ....module_utils._kubeadm.layout import PKI, dig
 from ..._addresses import created_address
+from ..._cluster import Cluster
 from ..._problems import Problems
-from ..._spec import Cluster
-from ..._versions import running_version
+from ..._version_skew import running_version
 from . import inherited, settings
 
 _LEAVE_THE_BALANCER = (

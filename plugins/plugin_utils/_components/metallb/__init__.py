@@ -9,11 +9,14 @@ from ....module_utils._kube.api import Object, Ref
 from ....module_utils._metallb import install
 from ....module_utils._metallb.resources import CONTROLLER, NAMESPACE
 from ... import _components
-from ..._component import ApiWave, Component, Needs, Step
+from ..._cluster import Cluster
+from ..._component import Component, Needs
 from ..._downloads import Artifact
+from ..._hosts import Host
 from ..._images import Controller, images_in
 from ..._problems import Problems
-from ..._spec import Cluster, Host, Version
+from ..._step import ApiWave, Step
+from ..._version import Version
 from . import checks
 
 DEFAULT_VERSION = Version(0, 16, 0)

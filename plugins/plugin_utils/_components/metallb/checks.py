@@ -13,9 +13,9 @@ from ....module_utils._metallb.peers import Peer
 from ....module_utils._metallb.pools import Pool
 from ....module_utils._metallb.ranges import Span
 from ..._addresses import as_address, created_address
+from ..._cluster import Cluster
 from ..._problems import Problems
-from ..._spec import Cluster, Version
-from ..._versions import parse_version
+from ..._version import Version, parse_version
 from ..vip.kube_vip import serves_services
 from ..vip.provider import claims_of
 

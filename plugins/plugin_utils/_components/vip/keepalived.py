@@ -11,9 +11,11 @@ from ....module_utils._vip import keepalived
 from ....module_utils._vip.claims import Claim
 from ... import _components
 from ..._addresses import created_address
-from ..._component import Needs, Step, converging
+from ..._cluster import Cluster
+from ..._component import Needs
+from ..._hosts import Host
 from ..._problems import Problems
-from ..._spec import Cluster, Host
+from ..._step import Step, converging
 from .provider import Provider, claims_of, servers_of
 
 _TIMEOUT = 60

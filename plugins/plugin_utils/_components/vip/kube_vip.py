@@ -13,11 +13,12 @@ from ....module_utils._vip import kube_vip
 from ....module_utils._vip.claims import Claim
 from ... import _components
 from ..._addresses import as_address, created_address
-from ..._component import ApiWave, Step, api_step, converging
+from ..._cluster import Cluster
+from ..._hosts import Host
 from ..._images import Controller
 from ..._problems import Problems
-from ..._spec import Cluster, Host, Version
-from ..._versions import parse_version
+from ..._step import ApiWave, Step, api_step, converging
+from ..._version import Version, parse_version
 from . import manifests, others
 from .provider import Provider, claims_of, servers_of
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..._addresses import as_address, created_address
+from ..._cluster import Cluster
 from ..._problems import Problems
-from ..._spec import Cluster
 
 _UNSEEN = "whatever has held it so far"
 

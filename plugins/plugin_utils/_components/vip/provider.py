@@ -10,9 +10,11 @@ from typing import Any
 from ....module_utils._host.net import url_host
 from ....module_utils._vip.claims import Claim, is_interface_name
 from ..._addresses import as_address, created_address
-from ..._component import ApiWave, Component, Step, api_step
+from ..._cluster import Cluster
+from ..._component import Component
+from ..._hosts import Host
 from ..._problems import Problems, listed
-from ..._spec import Cluster, Host
+from ..._step import ApiWave, Step, api_step
 from . import others
 
 

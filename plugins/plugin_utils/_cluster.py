@@ -3,152 +3,16 @@
 from __future__ import annotations
 
 import ipaddress
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Union
+from typing import Any, NamedTuple
 
 from ..module_utils._host.net import url_host
-from ..module_utils._host.wanted import Survey
 from ..module_utils._snapshot import archive, store
-from ._downloads import Artifact, Cache
-
-Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
-
-
-class Version(NamedTuple):
-    major: int
-    minor: int
-    patch: int
-    suffix: str = ""
-
-    @classmethod
-    def parse(cls, text: str) -> Version | None:
-        found = re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})([-+][\w.+-]+)?", text.strip().lower(), re.ASCII)
-        return cls(int(found[1]), int(found[2]), int(found[3]), found[4] or "") if found else None
-
-    def __str__(self) -> str:
-        return f"v{self.major}.{self.minor}.{self.patch}{self.suffix}"
-
-
-@dataclass(frozen=True)
-class EtcdMember:
-    name: str
-    address: str
-    learner: bool = False
-
-
-@dataclass(frozen=True)
-class EtcdView:
-    """What one server's own etcd says."""
-
-    # It accepts connections.
-    running: bool
-    # It has a leader and a quorum.
-    healthy: bool
-    members: tuple[EtcdMember, ...] = ()
-
-    @classmethod
-    def of(cls, seen: dict[str, Any] | None) -> EtcdView | None:
-        members = tuple(EtcdMember(**each) for each in seen["members"]) if seen else ()
-        return cls(seen["running"], seen["healthy"], members) if seen else None
-
-
-@dataclass(frozen=True)
-class Membership:
-    """A host's part in a cluster, as observed. The default is an empty host."""
-
-    # The SHA-256 of the cluster's CA certificate, in PEM.
-    cluster: str = ""
-    role: str = ""
-    # A first start that was begun and not finished.
-    unfinished: Literal["", "found", "join"] = ""
-    node_name: str = ""
-    node_ips: tuple[str, ...] = ()
-    version: Version | None = None
-    # Of an upgrade that was cut off or failed: the version that it began at.
-    previous_version: Version | None = None
-    # The API address that it uses: host and port.
-    endpoint: tuple[str, int] | None = None
-    # Servers only. `etcd` is None where the server runs none; `nodes` holds `_kube.nodes.summary` by name.
-    serving: bool = False
-    etcd: EtcdView | None = None
-    nodes: dict[str, dict[str, Any]] | None = None
-
-    @property
-    def joined(self) -> bool:
-        return bool(self.cluster) and not self.unfinished
-
-
-@dataclass(eq=False)
-class Host:
-    name: str
-    # "server" or "agent"; empty for a host that is no node, and for a role that runs alone.
-    role: str
-    # Every variable of the roles in use, typed, with defaults. One that still needs facts has its default.
-    vars: dict[str, Any]
-    deferred: dict[str, str] = field(default_factory=dict)
-    against_founding: tuple[str, ...] = ()
-    # Listed as a worker, if also as a server.
-    worker: bool = False
-    # Which of the components' own groups it is in, such as `etcd`. A host may be in those alone, and be no node.
-    groups: frozenset[str] = frozenset()
-    is_node: bool = True
-    in_limit: bool = True
-    # ansible_host or the host's name, where that is an address.
-    reached_at: str = ""
-    node_name: str = ""
-    # One for each address family, the primary first. Before Observe, possibly none.
-    node_ips: tuple[str, ...] = ()
-
-    # After Observe: what host_info returned, or else why not.
-    seen: dict[str, Any] = field(default_factory=dict)
-    unknown: str = ""
-    member: Membership = Membership()
-    # The settings that it had before it was adopted, and that the inventory lacks. Their shape is the distribution's.
-    inherited: dict[str, Any] = field(default_factory=dict)
-    # After Decide. "replace" is a join that must first clear away the host's former self.
-    intent: Literal["", "found", "join", "replace", "keep", "leave"] = ""
-
-    @property
-    def is_server(self) -> bool:
-        return self.role == "server"
-
-    @property
-    def is_new(self) -> bool:
-        """After Decide: this run makes it a node or, if it is none, gives it its first service."""
-        if self.is_node:
-            return self.intent in ("found", "join", "replace")
-        return bool(self.intent) and not self.seen["services"]
-
-    @property
-    def node_ip(self) -> str:
-        return self.node_ips[0] if self.node_ips else ""
-
-    @property
-    def architecture(self) -> str:
-        """As Go names it: amd64, arm64 or arm."""
-        return str(self.seen.get("architecture", ""))
-
-    def imagined(self, architecture: str) -> Host:
-        """An empty machine with this host's variables, of which nothing else is known."""
-        return replace(self, seen={"architecture": architecture})
-
-    def survey(self, service: str) -> Survey:
-        return Survey(**self.seen.get("services", {}).get(service, {}))
-
-    def link_of(self, address: str) -> tuple[str, Network] | None:
-        """The interface, and its subnet, on which this host reaches `address` directly."""
-        wanted = ipaddress.ip_address(address)
-        links = [(name, ipaddress.ip_interface(cidr)) for cidr, name in self.seen.get("addresses", {}).items()]
-        reaching = [(name, link.network) for name, link in links if wanted in link.network]
-        return min(reaching, key=lambda link: link[1].num_addresses == 1, default=None)
-
-    def artifact(self, release: str, url: str, checksum_url: str, member: str | None = None) -> Artifact:
-        return Artifact(
-            release, url, checksum_url, str(self.vars["slipway_checksums"].get(release, "")).strip(), member
-        )
+from ._downloads import Cache
+from ._hosts import Host, Network
+from ._version import Version
 
 
 @dataclass

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ._cluster import Cluster
 from ._problems import Problems
-from ._spec import Cluster, Version
+from ._version import Version
 
 # Minor versions by which a kubelet may trail its API server.
 _KUBELET_LAG = 3
@@ -26,13 +27,6 @@ class _Member(NamedTuple):
     is_server: bool
     # Whether this run brings it to the wanted version.
     follows: bool
-
-
-def parse_version(variable: str, text: str | None, problems: Problems, *hosts: str) -> Version | None:
-    version = Version.parse(text) if text else None
-    if text and not version:
-        problems.error(f"{variable} {text!r} is not a whole version. Give all three numbers, as in 1.2.3.", *hosts)
-    return version
 
 
 def running_version(cluster: Cluster) -> Version | None:
