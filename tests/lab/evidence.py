@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 import ssl
 import threading
@@ -44,6 +45,14 @@ def exposures(lab: Lab, node: str, secrets: Iterable[str]) -> list[str]:
         f"journalctl --no-pager | {search}; rm /dev/shm/patterns"
     )
     return lab.exec(node, script, input=patterns).stdout.splitlines()
+
+
+def stacked_etcd_voters(lab: Lab, node: str) -> list[str]:
+    """As etcd itself has them, since a kubelet may take a minute to post a mirror pod. A learner is marked."""
+    access = "--cacert=ca.crt --cert=healthcheck-client.crt --key=healthcheck-client.key"
+    listing = lab.exec(node, f"cd /etc/kubernetes/pki/etcd; /opt/lab/bin/etcdctl {access} member list --write-out=json")
+    members = json.loads(listing.stdout)["members"]
+    return sorted(each.get("name", "") + " (learner)" * each.get("isLearner", False) for each in members)
 
 
 def _is_ready(url: str, context: ssl.SSLContext) -> bool:

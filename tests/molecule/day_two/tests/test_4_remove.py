@@ -1,18 +1,13 @@
 """remove_nodes.yml on a real control plane. It leaves the cluster, and the inventory, without cp3."""
 
-import json
-
 import pytest
 
+from tests.lab.evidence import stacked_etcd_voters
 from tests.lab.machine import wait_until
 
 pytestmark = pytest.mark.long
 
 REMOVAL = {"remove_nodes": "CP3", "slipway_confirm": "lab"}
-ETCDCTL = (
-    "cd /etc/kubernetes/pki/etcd; "
-    "/opt/lab/bin/etcdctl --cacert=ca.crt --cert=healthcheck-client.crt --key=healthcheck-client.key"
-)
 
 
 def test_a_live_control_plane_leaves_no_trace_and_a_second_run_changes_nothing(lab, play, inventory, nodes):
@@ -24,8 +19,7 @@ def test_a_live_control_plane_leaves_no_trace_and_a_second_run_changes_nothing(l
 
     assert "take cp3 out of the inventory" in run.output
     assert sorted(nodes()) == ["cp1", "cp2", "w1"]
-    members = json.loads(lab.exec("cp1", f"{ETCDCTL} member list --write-out=json").stdout)["members"]
-    assert sorted(member["name"] for member in members) == ["cp1", "cp2"]
+    assert stacked_etcd_voters(lab, "cp1") == ["cp1", "cp2"]
     traces = "pgrep -l 'kube|etcd|containerd'; ls -d /etc/kubernetes/pki /var/lib/etcd/member /var/lib/slipway"
     assert not lab.exec("cp3", traces, check=False).stdout
     wait_until(lambda: not lab.exec("w1", f"ip route show {pods}").stdout, "the route to cp3's pods to go")
