@@ -203,7 +203,7 @@
 
     - name: Restart no further batch after a failure
       ansible.builtin.meta: end_play
-      when: query('slipway.k8s.plan', 'failed') | intersect(ansible_play_batch) | length > 0
+      when: query('slipway.k8s.plan', 'workers') | length == 0
 
 - name: Retire what no node needs any more, one host at a time
   hosts: "{{ query('slipway.k8s.plan', 'last') or '!all' }}"

@@ -20,7 +20,8 @@ def rescued(no_log):
 @pytest.mark.parametrize("no_log", [None, False, True])
 def test_the_summary_and_the_artifacts_respect_no_log(no_log, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "DEFAULT_LOCAL_TMP", str(tmp_path))
-    result = note_failure.ActionModule.perform(SimpleNamespace(), {"inventory_hostname": "w1", **rescued(no_log)})
+    action = SimpleNamespace(_task=SimpleNamespace(args={}))
+    result = note_failure.ActionModule.perform(action, {"inventory_hostname": "w1", **rescued(no_log)})
     assert [SAID in str(result), SAID in _run.get("failed", "w1")] == [not no_log] * 2
 
 
