@@ -24,6 +24,10 @@ def safeguard(cluster: Cluster, plan: Plan, problems: Problems) -> None:
     is_begun = any(host.member.version == cluster.version for host in members)
     if is_begun and (found := _snapshots.newest(cluster, _KIND)):
         holder, path = found.host, found.path
+    elif not cluster.vars["slipway_upgrade_snapshot"]:
+        problems.warn("slipway_upgrade_snapshot is false, so the upgrade goes ahead without a snapshot.")
+        plan.way_back = "No snapshot was taken, as you asked. status.yml names the last one."
+        return
     elif not cluster.lead.member.serving:
         problems.warn("No server's API answers, so the upgrade goes ahead without a snapshot.")
         plan.way_back = "No snapshot was taken, since no API answered. status.yml names the last one."

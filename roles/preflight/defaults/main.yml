@@ -24,6 +24,7 @@ slipway_timeout: 600
 slipway_drain_timeout: 300
 slipway_drain_delete_emptydir: true
 slipway_break_hold: false
+slipway_upgrade_snapshot: true
 slipway_snapshot_dir: /var/backups/slipway
 slipway_snapshot_dest: ~/.local/share/slipway/snapshots
 slipway_snapshot_keep: 10

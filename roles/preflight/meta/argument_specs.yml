@@ -160,6 +160,10 @@ argument_specs:
             Give it for one run, and only if you know that no other is at work.
         type: bool
         default: false
+      slipway_upgrade_snapshot:
+        description: Whether a snapshot is taken before the first server is upgraded. If that fails, nothing is upgraded.
+        type: bool
+        default: true
       slipway_snapshot_dir:
         description: Where a server keeps its snapshots, and the data that a restore has set aside.
         type: str

@@ -97,6 +97,12 @@ def test_the_snapshot_comes_before_any_server_and_is_the_way_back():
     assert f"{plan.steps['network']['s1'][0].args['path']} -e kubeadm_version=v1.33.4 " in plan.way_back
 
 
+def test_the_snapshot_can_be_waived_with_a_warning():
+    run = Run(built(k3s_version="1.33.8"), k3s_version="1.34.3", slipway_upgrade_snapshot=False)
+    assert (run.errors, "network" in run.plan.steps, run.plan.hosts("servers")) == ("", False, ["s1", "s2", "s3"])
+    assert "goes ahead without a snapshot" in run.warnings
+
+
 def test_an_upgrade_that_was_cut_off_names_its_first_snapshot_and_takes_no_other():
     seen = built(("s1",), k3s_version="1.34.3")
     seen["s1"]["k3s"]["member"]["version_before"] = "v1.33.8+k3s1"
