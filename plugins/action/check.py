@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _awx, _report, _run, _snapshots, _sources, _workers_only
+from ..plugin_utils import _awx, _hold, _report, _run, _snapshots, _sources, _workers_only
 from ..plugin_utils._action import ControllerAction, Result, say, warn
 from ..plugin_utils._check import Inventory, build_cluster, check_cluster
 from ..plugin_utils._cluster import Cluster
@@ -147,6 +147,7 @@ def _prepare_observation(cluster: Cluster, purpose: Purpose) -> None:
     outside = [host for host in machines if not host.in_limit]
     inside = [host.name for host in machines if host.in_limit]
     _run.put("hosts", inside, "all")
+    _run.put("hosts", _hold.to_heed(cluster), "to_heed")
     # A template may want any host's facts.
     if not renders_facts and (bystanders := purpose.bystanders(cluster)):
         _run.put("hosts", bystanders, "bystanders")

@@ -17,12 +17,11 @@ options:
   state:
     description: V(renewed) and V(released) act only on a hold that O(run) has taken.
     type: str
-    choices: [taken, renewed, released]
+    choices: [read, taken, renewed, released]
     required: true
   run:
-    description: Tells this run from every other.
+    description: Tells this run from every other. Only V(read) does without.
     type: str
-    required: true
   seconds:
     description: How long from now the hold lasts.
     type: int
@@ -58,7 +57,7 @@ from ..module_utils._host.job import Job
 
 def ensure(params: Params, job: Job) -> None:
     run, seconds = params["run"], params["seconds"]
-    if job.check_mode:
+    if job.check_mode or params["state"] == "read":
         job.values["hold"] = _hold.observe()
     elif params["state"] == "taken":
         job.values["hold"] = _hold.take(run=run, seconds=seconds, holder=params["holder"], after=params["after"])
@@ -70,13 +69,13 @@ def ensure(params: Params, job: Job) -> None:
 
 def main() -> None:
     spec = {
-        "state": {"choices": ["taken", "renewed", "released"], "required": True},
-        "run": {"required": True},
+        "state": {"choices": ["read", "taken", "renewed", "released"], "required": True},
+        "run": {},
         "seconds": {"type": "int", "default": 1800},
         "holder": {"type": "dict", "default": {}},
         "after": {"default": ""},
     }
-    run_module(ensure, spec)
+    run_module(ensure, spec, required_if=[("state", state, ["run"]) for state in ("taken", "renewed", "released")])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from ..module_utils._hold import Record
@@ -72,6 +72,18 @@ def refusal(record: Record) -> str:
     )
 
 
+def standing(records: Iterable[Record | None], has_ended: Callable[[Mapping[str, str]], bool]) -> Record | None:
+    """The hold that lasts longest, of those whose run may still be at work."""
+    live = (record for record in records if record and record["live"] and not has_ended(record["holder"]))
+    return max(live, key=lambda record: record["until"], default=None)
+
+
+def to_heed(cluster: Cluster) -> list[str]:
+    """The keepers that a reset would empty."""
+    keepers = {host.name for host in (*cluster.servers, *cluster.in_group("etcd")) if host.in_limit}
+    return [] if cluster.vars["slipway_break_hold"] else sorted(keepers)
+
+
 def _groups(cluster: Cluster, plan: Plan) -> list[tuple[list[Host], bool]]:
     """Each with whether this run founds it. An external etcd can be changed by a run that knows no server."""
     groups = [(cluster.servers, any(host.intent == "found" for host in cluster.servers))]
@@ -89,9 +101,7 @@ def terms_of(
     acts: bool = True,
 ) -> Terms | None:
     """None if the run takes no hold. One that does not act, or needs none, is still told of another's."""
-    records = (host.seen.get("hold") for host in cluster.machines.values())
-    live = (record for record in records if record and record["live"] and not has_ended(record["holder"]))
-    theirs = max(live, key=lambda record: record["until"], default=None)
+    theirs = standing((host.seen.get("hold") for host in cluster.machines.values()), has_ended)
     groups, breaks = _groups(cluster, plan), cluster.vars["slipway_break_hold"]
     if not (acts and groups and _is_needed(plan)):
         if theirs:

@@ -26,14 +26,16 @@ def test_an_upgrade_loses_no_write_and_keeps_a_second_run_out(lab, play, kubectl
             wait_until(lambda: first.done() or cluster.sh("s2", "find /run/paused; true"), "s2's turn", timeout=120)
             held = holds(cluster)
             second = play(variables=UPGRADE, check=False)
+            reset = play("playbooks/reset.yml", variables={"slipway_confirm": "lab"}, check=False)
             assert holds(cluster) == held
         finally:
             cluster.sh("s2", "touch /run/go-on")
         run = first.result()
     print(f"upgrade: {run.seconds:.0f} s, {len(writes)} writes, {len(samples)} samples")
 
-    assert (second.returncode, second.changed) == (2, 0)
-    assert f"Another run holds the cluster: root on {socket.gethostname()}, since " in " ".join(second.output.split())
+    for refused in (second, reset):
+        assert (refused.returncode, refused.changed) == (2, 0)
+        assert f"Another run holds the cluster: root on {socket.gethostname()}," in " ".join(refused.output.split())
     assert len({hold["run"] for hold in held}) == 1
     assert all(hold["until"] > hold["since"] for hold in held)
     assert [hold["until"] for hold in holds(cluster)] == [0, 0, 0]
