@@ -36,7 +36,7 @@ def test_the_wiped_server_joins_the_live_cluster_and_no_secret_shows(lab, play, 
     output += play("site.yml", "--limit=cp1", "-vvv", "--diff").output
 
     assert get("namespace", "kube-system")["metadata"]["uid"] == identity
-    assert stacked_etcd_voters(lab, "cp2") == ["cp1", "cp2", "cp3"]
+    assert stacked_etcd_voters(lab, "cp2") == ["a.site1", "a.site2", "cp3"]
     after = pids()
     assert all(after["cp1"].values())
     assert [after[name]["etcd"] for name in NODES[1:]] == [before[name]["etcd"] for name in NODES[1:]]
