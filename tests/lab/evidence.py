@@ -13,8 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 
 from .lab import Lab
+from .machine import wait_until
 
 # Where the product and the programs that it runs keep settings, programs and state.
 _PLACES = "/etc /opt/cni /usr/local /var/lib/slipway /root /home"
@@ -53,6 +55,16 @@ def stacked_etcd_voters(lab: Lab, node: str) -> list[str]:
     listing = lab.exec(node, f"cd /etc/kubernetes/pki/etcd; /opt/lab/bin/etcdctl {access} member list --write-out=json")
     members = json.loads(listing.stdout)["members"]
     return sorted(each.get("name", "") + " (learner)" * each.get("isLearner", False) for each in members)
+
+
+def wait_for_start_taints_to_go(list_nodes: Callable[[], dict[str, Any]]) -> None:
+    """The controller manager lifts its not-ready taint some time after a node is Ready."""
+
+    def are_gone() -> bool:
+        taints = (taint for node in list_nodes()["items"] for taint in node["spec"].get("taints", ()))
+        return all(taint["key"] != "node.kubernetes.io/not-ready" for taint in taints)
+
+    wait_until(are_gone, "the not-ready taints to go", timeout=120, interval=1)
 
 
 def _is_ready(url: str, context: ssl.SSLContext) -> bool:

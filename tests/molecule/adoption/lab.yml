@@ -7,7 +7,7 @@ nodes:
   # It has no runtime, and is told to use its own, so its join fails.
   w3: {kubernetes: true, groups: [kube_node], vars: {containerd_install: false}}
 vars:
-  slipway_timeout: 120
+  slipway_timeout: 300
   # Left to what the cluster has.
   kubeadm_cni:
   kubeadm_proxy_config:

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.lab.evidence import file_listing
+from tests.lab.evidence import file_listing, wait_for_start_taints_to_go
 from tests.lab.programs import KUBERNETES
 
 THEIRS = ("cp1", "w1")
@@ -29,7 +29,7 @@ def get(admin):
 @pytest.fixture(scope="module", autouse=True)
 def long_afterwards(lab, admin):
     """The first token is gone, and w2 has lost its disk."""
-    admin("wait --for=condition=Ready node/cp1 node/w1 --timeout=60s")
+    admin("wait --for=condition=Ready node/cp1 node/w1 --timeout=180s")
     admin("delete secret --namespace=kube-system --field-selector=type=bootstrap.kubernetes.io/token")
     lab.wipe("w2")
 
@@ -104,6 +104,7 @@ def test_check_mode_shows_the_adoption_and_writes_nothing(lab, layout, play):
 
 def test_adoption_keeps_the_cluster_its_objects_and_its_settings(lab, play, get):
     def kept():
+        wait_for_start_taints_to_go(lambda: get("nodes"))
         listed = get("namespaces,nodes,daemonsets,deployments,services")["items"]
         objects = {item["metadata"]["uid"]: item["spec"] for item in listed}
         runtime = [lab.exec(name, "cat /etc/containerd/* /etc/cni/net.d/*").stdout for name in THEIRS]

@@ -4,7 +4,7 @@ import base64
 
 import yaml
 
-from tests.lab.evidence import file_listing
+from tests.lab.evidence import file_listing, wait_for_start_taints_to_go
 from tests.lab.machine import wait_until
 
 NODES = ("cp1", "cp2", "cp3", "w1")
@@ -22,12 +22,7 @@ def test_every_node_is_ready_under_its_resolved_name(get):
 
 
 def test_labels_and_taints(get):
-    def is_starting():
-        taints = (taint for node in get("nodes")["items"] for taint in node["spec"].get("taints", ()))
-        return any(taint["key"] == "node.kubernetes.io/not-ready" for taint in taints)
-
-    # The controller manager lifts its own taint some time after a node is Ready.
-    wait_until(lambda: not is_starting(), "the not-ready taints to go", timeout=120, interval=1)
+    wait_for_start_taints_to_go(lambda: get("nodes"))
     nodes = {node["metadata"]["name"]: node for node in get("nodes")["items"]}
     assert nodes["worker-one"]["metadata"]["labels"]["disk"] == "ssd"
     assert nodes["worker-one"]["spec"]["taints"] == [{"key": "dedicated", "value": "web", "effect": "PreferNoSchedule"}]
