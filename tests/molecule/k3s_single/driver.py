@@ -58,6 +58,8 @@ class K3s:
         own = {"data-dir": "/var/second", "node-name": "second", "lb-server-port": 7444, "node-ip": self.address}
         self.write("/var/second/config.yaml", {"container-runtime-endpoint": "/run/none.sock", **own, **config})
         self.sh(
+            # systemd-run can return before the unit has opened its log.
+            "touch /var/second/log; "
             "systemd-run --collect --unit=second -p StandardOutput=file:/var/second/log "
             f"--setenv=K3S_CONFIG_FILE=/var/second/config.yaml k3s {role}"
         )

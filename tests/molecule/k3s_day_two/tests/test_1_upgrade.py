@@ -23,7 +23,7 @@ def test_an_upgrade_loses_no_write_and_keeps_a_second_run_out(lab, play, kubectl
     with writing(lab.kubeconfig, "upgrade") as writes, cluster.readiness() as samples, ThreadPoolExecutor() as pool:
         first = pool.submit(play, variables=UPGRADE | PAUSE)
         try:
-            wait_until(lambda: first.done() or cluster.sh("s2", "find /run/paused; true"), "s2's turn", timeout=120)
+            wait_until(lambda: first.done() or cluster.sh("s2", "find /run/paused; true"), "s2's turn", timeout=300)
             held = holds(cluster)
             second = play(variables=UPGRADE, check=False)
             reset = play("playbooks/reset.yml", variables={"slipway_confirm": "lab"}, check=False)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tests.lab.machine import wait_until
 from tests.lab.reboots import restarting
 
 PATCH = str(Path(__file__).parents[1] / "files/patch.yml")
@@ -26,7 +27,7 @@ def test_hosts_are_patched_once_drained_and_reboot_only_if_that_made_them_need_i
 
 def test_a_dead_server_can_be_removed_and_a_live_one_beside_it_cannot(cluster, lab, play):
     def remove(name, **options):
-        variables = {"remove_nodes": name, "slipway_confirm": "lab", "ansible_ssh_timeout": 2}
+        variables = {"remove_nodes": name, "slipway_confirm": "lab"}
         return play("playbooks/remove_nodes.yml", variables=variables, **options)
 
     def passwords():
@@ -34,6 +35,9 @@ def test_a_dead_server_can_be_removed_and_a_live_one_beside_it_cannot(cluster, l
 
     before, had = cluster.pids(), passwords()
     lab.stop("s3")
+    # If s3 was etcd's leader, the others take seconds to elect one.
+    health = "curl -sf -m10 http://127.0.0.1:2381/health"
+    wait_until(lambda: not any(lab.exec(name, health, check=False).returncode for name in ("s1", "s2")), "a leader")
 
     refused = remove("s2", check=False)
     assert (refused.returncode > 0, refused.changed) == (True, 0)

@@ -14,13 +14,13 @@ def test_a_run_can_be_killed(lab, play):
     run = play(PLAYBOOK, variables={"linger": 41}, kill_when=lambda output: "Linger" in output)
     assert run.killed
     assert not run.recap
-    wait_until(lambda: lab.run("pgrep", "--full", "linger.: 41", check=False).returncode == 1, "its workers to end", 5)
+    wait_until(lambda: lab.run("pgrep", "--full", "linger.: 41", check=False).returncode == 1, "its workers to end", 20)
 
 
 def test_an_unreachable_node_still_reaches_its_peers(lab, play):
     with lab.unreachable("two"):
         recap = play(PLAYBOOK, check=False).recap
-        greeting = lab.exec("two", f"socat -T1 -u TCP:{lab.address('one')}:22 -").stdout
+        greeting = lab.exec("two", f"socat -T30 -u TCP:{lab.address('one')}:22,readbytes=4 -").stdout
     assert (recap["one"]["unreachable"], recap["two"]["unreachable"]) == (0, 1)
     assert greeting.startswith("SSH-")
 

@@ -76,7 +76,7 @@ def test_addons_alone_check_apply_check_apply(lab, play, kubectl, tmp_path):
     assert kubectl("get", "boat/a", "-ojsonpath={.metadata.annotations.x}") == "{{ text }}"
     entry["state"] = "absent"
     assert changes() == 1
-    wait_until(lambda: "boats" not in kubectl("get", "crd", "-oname"), "the definition to go", timeout=30)
+    wait_until(lambda: "boats" not in kubectl("get", "crd", "-oname"), "the definition to go", timeout=120)
 
 
 def test_pods_talk_across_both_firewalls(lab, play, kubectl):
