@@ -86,9 +86,9 @@ def complete_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
         if host.reached_at and "slipway_node_ip" not in host.deferred:
             host.node_ips = host.node_ips or (host.reached_at,)
         return
-    own = [cidr.partition("/")[0] for cidr in host.seen["addresses"]]
+    own = host.observed_addresses
     host.node_name = host.node_name or host.member.node_name or host.seen["facts"]["nodename"].lower()
-    host.node_ips = host.node_ips or host.member.node_ips or _observed_addresses(cluster, host, own)
+    host.node_ips = host.node_ips or host.member.node_ips or _default_addresses(cluster, host, own)
     if host.is_node and (not DNS_NAME.fullmatch(host.node_name) or host.node_name.partition(".")[0] == "localhost"):
         problems.error(f"its hostname {host.node_name!r} cannot name a node. Set slipway_node_name.", host.name)
     families = {each.version for each in cluster.service_ranges if host.is_node}
@@ -115,17 +115,14 @@ def complete_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
         problems.error(f"slipway_node_ip {listed(lost)} is not among its addresses ({listed(own)}).", host.name)
 
 
-def _observed_addresses(cluster: Cluster, host: Host, own: list[str]) -> tuple[str, ...]:
+def _default_addresses(cluster: Cluster, host: Host, own: list[str]) -> tuple[str, ...]:
     """For each family: the address at which we reach it, if that is its own; else that of its default route."""
     found: list[str] = []
     for family in [network.version for network in cluster.service_ranges] or [4]:
         route = host.seen["facts"][f"default_ipv{family}"]
-        beside = [
-            cidr.partition("/")[0] for cidr, name in host.seen["addresses"].items() if name == route.get("interface")
-        ]
         usable = (
             address
-            for address in (host.reached_at, route.get("address"), *beside)
+            for address in (host.reached_at, route.get("address"), *host.addresses_on(route.get("interface")))
             if address in own and address != created_address(cluster) and (":" in address) == (family == 6)
         )
         found += itertools.islice(usable, 1)

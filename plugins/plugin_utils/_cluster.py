@@ -179,13 +179,26 @@ class Cluster:
         return bool(self.distribution) and not any(host.is_server for host in self.hosts.values())
 
     @property
+    def api_host_and_port(self) -> str:
+        return f"{url_host(self.endpoint[0])}:{self.endpoint[1]}" if self.endpoint else ""
+
+    @property
     def api_url(self) -> str:
-        return f"https://{url_host(self.endpoint[0])}:{self.endpoint[1]}" if self.endpoint else ""
+        return f"https://{self.api_host_and_port}" if self.endpoint else ""
+
+    def api_url_at(self, address: str) -> str:
+        """Of the servers' own port, whatever the endpoint's is."""
+        return f"https://{url_host(address)}:{self.api_port}"
 
     @property
     def nodes(self) -> dict[str, dict[str, Any]]:
         """The Nodes that the API lists; none while no server answers."""
         return (self.lead and self.lead.member.nodes) or {}
+
+    @property
+    def nodes_by_any_server(self) -> dict[str, dict[str, Any]]:
+        """Likewise, for before the lead is chosen."""
+        return next(filter(None, (host.member.nodes for host in self.servers)), {})
 
     def addresses_of(self, host: Host) -> list[str]:
         """Its own and, if it replaces a stale Node, that one's."""

@@ -48,6 +48,10 @@ class Host:
         return self.role == "server"
 
     @property
+    def joins(self) -> bool:
+        return self.intent in ("join", "replace")
+
+    @property
     def is_new(self) -> bool:
         """After Decide: this run makes it a node or, if it is none, gives it its first service."""
         if self.is_node:
@@ -69,6 +73,13 @@ class Host:
 
     def survey(self, service: str) -> Survey:
         return Survey(**self.seen.get("services", {}).get(service, {}))
+
+    @property
+    def observed_addresses(self) -> list[str]:
+        return [cidr.partition("/")[0] for cidr in self.seen["addresses"]]
+
+    def addresses_on(self, interface: str | None) -> list[str]:
+        return [cidr.partition("/")[0] for cidr, name in self.seen["addresses"].items() if name == interface]
 
     def link_of(self, address: str) -> tuple[str, Network] | None:
         """The interface, and its subnet, on which this host reaches `address` directly."""

@@ -13,7 +13,7 @@ from ._step import REBOOT, Step, required
 
 
 def _wave_of(cluster: Cluster, host: Host, *, drains: bool, reboots: bool) -> str:
-    if host.intent in ("join", "replace"):
+    if host.joins:
         return "server_joins" if host.is_server else "worker_joins"
     if not host.is_server:
         # A reboot takes its member of an external etcd down too, so it goes through the gate.

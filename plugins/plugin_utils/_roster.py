@@ -64,7 +64,7 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
         else:
             left_out[host.name] = obstacle
 
-    joining = [host for host in cluster.servers if host.intent in ("join", "replace")]
+    joining = [host for host in cluster.servers if host.joins]
     views = etcd_views(cluster)
     # A member that is only stopped is started first, and the gate asks again before each join.
     reviving = not cluster.grows and any(host.intent == "keep" and not host.member.serving for host in members)

@@ -66,12 +66,7 @@ def _settings(host: Host, found: Installation) -> Settings:
 
 
 def _node_of(cluster: Cluster, host: Host) -> dict[str, Any] | None:
-    return _nodes(cluster).get(host.member.node_name)
-
-
-def _nodes(cluster: Cluster) -> dict[str, dict[str, Any]]:
-    """Unlike `cluster.nodes`, this needs no lead."""
-    return next(filter(None, (server.member.nodes for server in cluster.servers)), {})
+    return cluster.nodes_by_any_server.get(host.member.node_name)
 
 
 def _lapsed_marks(config: Config, node: dict[str, Any] | None) -> Config:
@@ -96,7 +91,7 @@ def _in_effect(cluster: Cluster, host: Host, theirs: Settings) -> Config:
 
 def _keep_address(cluster: Cluster, host: Host, config: Config) -> None:
     """Left to itself k3s chose an address, which need not be the one at which we reach the host."""
-    own = [cidr.partition("/")[0] for cidr in host.seen["addresses"]]
+    own = host.observed_addresses
     families = [":" in text for text in setting(settings.shared(cluster), "service-cidr")]
     routed = [host.seen["facts"][f"default_ipv{6 if six else 4}"].get("address") for six in families]
     node = _node_of(cluster, host)
@@ -176,7 +171,7 @@ def _obstacles(cluster: Cluster, host: Host, found: Installation) -> Iterator[st
         )
     elif found.role != host.member.role:
         yield f"holds the data of a k3s {host.member.role}, but {found.unit} starts a {found.role}. Reset the host."
-    elif _nodes(cluster) and not _node_of(cluster, host):
+    elif cluster.nodes_by_any_server and not _node_of(cluster, host):
         yield (
             f"would start as the node {host.member.node_name}, which the cluster does not have. If its hostname has "
             f"changed, set node-name in {layout.CONFIG} to the name that `kubectl get nodes` shows."

@@ -141,7 +141,7 @@ class K3s(Distribution):
             snapshots.refuse_restore(cluster, cluster.restore, problems)
         if lead := cluster.lead:
             tokens.refuse_others(cluster, lead, problems)
-            joining = any(host.intent in ("join", "replace") for host in cluster.servers)
+            joining = any(host.joins for host in cluster.servers)
             if joining and member_of(lead).get("datastore") == "sqlite" and not lead.intent:
                 problems.error("must move from SQLite to etcd before a server joins. Add it to --limit.", lead.name)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ....module_utils._host.net import url_host
 from ....module_utils._kube.api import Object
 from ..._cluster import Cluster
 from ..._hosts import Host
@@ -19,7 +18,7 @@ def password_of(node_name: str) -> Object:
 def _another_server(cluster: Cluster, host: Host) -> str | None:
     others = [server for server in cluster.servers if server is not host and server.member.joined]
     best = max(others, key=lambda server: server.member.serving, default=None)
-    return f"https://{url_host(best.node_ip)}:{cluster.api_port}" if best else None
+    return cluster.api_url_at(best.node_ip) if best else None
 
 
 def join_address(cluster: Cluster, host: Host) -> list[Step]:

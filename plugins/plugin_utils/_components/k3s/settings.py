@@ -169,10 +169,9 @@ def adopt_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
     host.node_name, host.node_ips = name or host.node_name, addresses or host.node_ips
     if "flannel-iface" in config and host.seen and not (host.node_ips or host.member.node_ips):
         # As k3s does when it is given no address.
-        own = [
-            cidr.partition("/")[0] for cidr, link in host.seen["addresses"].items() if link == config["flannel-iface"]
+        usable = [
+            address for address in host.addresses_on(config["flannel-iface"]) if address != created_address(cluster)
         ]
-        usable = [address for address in own if address != created_address(cluster)]
         families = (network.version == 6 for network in cluster.service_ranges)
         host.node_ips = tuple(filter(None, (next((a for a in usable if (":" in a) == six), "") for six in families)))
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._host.errors import SlipwayError
-from ....module_utils._host.net import url_host
 from ....module_utils._k3s import database
 from ....module_utils._k3s.config import release_version, setting
 from ....module_utils._k3s.rules import DATASTORES, RESTORED_KEYS
@@ -48,8 +47,7 @@ def check(cluster: Cluster, problems: Problems) -> None:
 def taking(cluster: Cluster, server: Host, args: dict[str, Any]) -> Step | None:
     if member_of(server).get("datastore") == "external":
         return None
-    endpoint = f"{url_host(cluster.endpoint[0])}:{cluster.endpoint[1]}" if cluster.endpoint else ""
-    own = {"program": steps.program_of(server), "endpoint": endpoint}
+    own = {"program": steps.program_of(server), "endpoint": cluster.api_host_and_port}
     return Step("k3s_snapshot", {**args, **own}, [f"save a snapshot as {args['path']}"])
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import quote
 
 from ....module_utils._host.certificates import Certificate
-from ....module_utils._host.net import url_host
 from ....module_utils._k3s import layout, service
 from ....module_utils._k3s.config import setting
 from ....module_utils._k3s.tokens import Token
@@ -146,7 +145,7 @@ def lacks_token(cluster: Cluster, host: Host) -> bool:
     if rejoins(cluster, host):
         return True
     if host.intent != "keep" or host.is_server:
-        return host.intent in ("join", "replace")
+        return host.joins
     theirs = _agents_digest(cluster, host)
     return bool(theirs) and member_of(host)["digests"].get("node") != theirs
 
@@ -164,7 +163,7 @@ def _entry(cluster: Cluster, host: Host) -> dict[str, Any]:
     if not (cluster.lead and lacks_token(cluster, host)):
         return {}
     # The lead is known to be up, which the endpoint may not be before every server is.
-    server = f"https://{url_host(cluster.lead.node_ip)}:{cluster.api_port}"
+    server = cluster.api_url_at(cluster.lead.node_ip)
     if host.is_server:
         return {"server": server, "token": Secret("k3s_token"), "agent_token": Secret("k3s_agent_token")}
     return {"server": server, "token": Secret("k3s_agent_token")}
@@ -194,7 +193,7 @@ def _restarts_without_a_change(cluster: Cluster, host: Host) -> list[str]:
 def _is_second_of_several(cluster: Cluster, host: Host) -> bool:
     if not host.is_server or settings.datastore(cluster, host) != "etcd":
         return False
-    joining = [server for server in cluster.servers if server.intent in ("join", "replace")]
+    joining = [server for server in cluster.servers if server.joins]
     members = [server for server in cluster.servers if server.member.joined or server.intent == "found"]
     return len(members) == 1 and len(joining) > 1 and host is joining[0]
 

@@ -132,13 +132,8 @@ def their_addons(cluster: Cluster) -> list[str]:
 
 def has_their_network(cluster: Cluster) -> bool:
     files = cni.files_on_members(cluster)
-    is_ready = any(node["ready"] for node in _nodes(cluster).values())
+    is_ready = any(node["ready"] for node in cluster.nodes_by_any_server.values())
     return files.isdisjoint(cni.CONFLISTS.values()) and (is_ready or bool(cni.foreign_conflists(files)))
-
-
-def _nodes(cluster: Cluster) -> dict[str, dict[str, Any]]:
-    """Before the lead is chosen."""
-    return next(filter(None, (host.member.nodes for host in cluster.servers)), {})
 
 
 def _for_newcomer(host: Host, config: Mapping[str, Any]) -> dict[str, Any]:
@@ -152,7 +147,7 @@ def _for_newcomer(host: Host, config: Mapping[str, Any]) -> dict[str, Any]:
 
 def fill_in(cluster: Cluster) -> None:
     """What the inventory leaves at its default is what the cluster has."""
-    nodes = _nodes(cluster)
+    nodes = cluster.nodes_by_any_server
     for host in filter(has_their_unit, cluster.hosts.values()):
         addresses = tuple(nodes.get(host.member.node_name, {}).get("addresses", ()))
         host.member = replace(host.member, node_ips=host.member.node_ips or addresses)

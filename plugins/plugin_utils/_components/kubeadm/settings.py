@@ -8,7 +8,6 @@ from typing import Any
 
 from ....module_utils._etcd.layout import API_SERVER
 from ....module_utils._host.formats import deep_merge
-from ....module_utils._host.net import url_host
 from ....module_utils._kubeadm import layout
 from ....module_utils._kubeadm.layout import dig
 from ..._addresses import created_address
@@ -50,10 +49,6 @@ _WITH_ARGUMENTS = ("apiServer", "controllerManager", "scheduler", "etcd.local")
 
 def cni_of(cluster: Cluster) -> str:
     return str(cluster.vars["kubeadm_cni"] or ("none" if marks_a_cni(cluster) else "flannel"))
-
-
-def endpoint_of(cluster: Cluster) -> str:
-    return f"{url_host(cluster.endpoint[0])}:{cluster.endpoint[1]}" if cluster.endpoint else ""
 
 
 def ca_hash(cluster: Cluster) -> str:
@@ -128,7 +123,7 @@ def cluster_config(cluster: Cluster) -> dict[str, Any]:
         # An adopted cluster keeps the directory that it has.
         **({} if before else {"controllerManager": {"extraArgs": _controller_arguments(cluster)}}),
         "kubernetesVersion": str(cluster.version),
-        "controlPlaneEndpoint": endpoint_of(cluster),
+        "controlPlaneEndpoint": cluster.api_host_and_port,
         "imageRepository": cluster.vars["kubeadm_image_repository"].rstrip("/"),
         "networking": {
             "podSubnet": ",".join(map(str, cluster.pod_ranges)),

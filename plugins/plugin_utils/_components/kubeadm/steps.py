@@ -48,7 +48,7 @@ def _credentials(cluster: Cluster) -> dict[str, Any]:
 
 
 def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
-    joins = host.intent in ("join", "replace")
+    joins = host.joins
     in_use = (
         {other.member.endpoint[0] for other in cluster.hosts.values() if other.member.endpoint}
         if host.is_server
@@ -65,7 +65,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "node_name": host.node_name,
         "node_ips": list(host.node_ips),
         "taints": taints,
-        "endpoint": settings.endpoint_of(cluster),
+        "endpoint": cluster.api_host_and_port,
         "runtime_unit": settings.RUNTIMES[host.vars["kubeadm_runtime"]][1],
         "kubelet_config": settings.kubelet_config(host),
         "cluster_config": settings.cluster_config(cluster) if host.is_server else {},
@@ -115,7 +115,7 @@ def bridge_step(cluster: Cluster, host: Host) -> Step:
 
 def cluster_step(cluster: Cluster, lead: Host) -> Step:
     """What kubeadm keeps in the cluster itself, and what newcomers need to be let in."""
-    joining = [host for host in cluster.hosts.values() if host.intent in ("join", "replace")]
+    joining = [host for host in cluster.hosts.values() if host.joins]
     config = {"cluster_config": settings.cluster_config(cluster), "proxy_config": settings.proxy_config(cluster)}
     wiped = [host for host in joining if host.is_server and host.intent == "replace" and not cluster.etcd]
     published = inherited.of(cluster).get("published", {})
@@ -129,7 +129,7 @@ def cluster_step(cluster: Cluster, lead: Host) -> Step:
     # kubeadm lets no second control plane into a cluster that was made without an endpoint.
     theirs = inherited.shown_by(lead).get("settings") if cluster.grows else None
     if theirs and "controlPlaneEndpoint" not in theirs["cluster"] and any(host.is_server for host in joining):
-        with_endpoint = {**theirs["cluster"], "controlPlaneEndpoint": settings.endpoint_of(cluster)}
+        with_endpoint = {**theirs["cluster"], "controlPlaneEndpoint": cluster.api_host_and_port}
         publish, config = True, {"cluster_config": with_endpoint, "proxy_config": theirs["proxy"]}
     outdated = [part for part, digest in wanted.digests(**config).items() if publish and applied.get(part) != digest]
     args = {

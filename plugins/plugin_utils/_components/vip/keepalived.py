@@ -52,8 +52,7 @@ class Keepalived(Provider):
                 self.steps(cluster, host)
             except SlipwayError as error:
                 problems.error(f"{error.what} {error.remedy}", host.name)
-        prefix = f"{created_address(cluster)}/"
-        holders = [host.name for host in observed if any(cidr.startswith(prefix) for cidr in host.seen["addresses"])]
+        holders = [host.name for host in observed if created_address(cluster) in host.observed_addresses]
         if len(holders) > 1:
             problems.warn(
                 "all hold slipway_api_vip at once. Let VRRP's multicast (protocol 112) pass between them.", *holders

@@ -7,7 +7,6 @@ import ipaddress
 from collections.abc import Sequence
 from typing import Any
 
-from ....module_utils._host.net import url_host
 from ....module_utils._vip.claims import Claim, is_interface_name
 from ..._addresses import as_address, created_address
 from ..._cluster import Cluster
@@ -108,25 +107,25 @@ class Provider(Component, abc.ABC):
         address = created_address(cluster)
         if wave != "finish" or not self.is_chosen(cluster) or cluster.endpoint == (address, cluster.api_port):
             return []
-        url = f"https://{url_host(address)}:{cluster.api_port}"
+        url = cluster.api_url_at(address)
         return [api_step(cluster, "kube_health", f"wait for the API at {address}", nodes=[], endpoint=url)]
 
     def status(self, cluster: Cluster, host: Host) -> dict[str, Any]:
-        return {"vip": _holds(host, created_address(cluster))} if self.is_chosen(cluster) and host.is_server else {}
+        return (
+            {"vip": created_address(cluster) in host.observed_addresses}
+            if self.is_chosen(cluster) and host.is_server
+            else {}
+        )
 
     def faults(self, cluster: Cluster) -> list[str]:
         """A server that could not be asked may be the holder. With BGP every server is one."""
         address = created_address(cluster)
         if not any(claim["address"] == address for host in cluster.servers for claim in claims_of(host, self.role)):
             return []
-        holders = [host.name for host in cluster.servers if host.seen and _holds(host, address)]
+        holders = [host.name for host in cluster.servers if host.seen and address in host.observed_addresses]
         if len(holders) > 1 and not self.is_routed(cluster):
             return [f"{listed(holders)} hold {address} at the same time."]
         return [f"No server holds {address}."] if not holders and all(host.seen for host in cluster.servers) else []
-
-
-def _holds(host: Host, address: str) -> bool:
-    return any(cidr.startswith(f"{address}/") for cidr in host.seen["addresses"])
 
 
 def _is_usable(text: str) -> bool:
@@ -152,7 +151,7 @@ def _refuse_strangers(cluster: Cluster, observed: Sequence[Host], problems: Prob
     address = created_address(cluster)
     if any(claim["address"] == address for host in observed for claim in claims_of(host)):
         return
-    holders = [host.name for host in observed if _holds(host, address)]
+    holders = [host.name for host in observed if address in host.observed_addresses]
     if holders:
         problems.error(
             f"already has slipway_api_vip {address}, from something that is not ours. To go on using that, give the "
