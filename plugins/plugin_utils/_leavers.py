@@ -9,14 +9,13 @@ from typing import Any
 from ._cluster import Cluster
 from ._components.etcd.seen import store_of
 from ._hosts import Host
-from ._membership import EtcdMember, EtcdView
+from ._membership import EtcdMember, EtcdView, is_server_node
 from ._options import did_you_mean
 from ._problems import Problems, listed
 from ._quorum import members_of
 
 Nodes = Mapping[str, Mapping[str, Any]]
 UNLISTED = "The inventory does not list it."
-_SERVER_LABEL = "node-role.kubernetes.io/control-plane"
 
 
 def etcd_of(host: Host) -> EtcdView | None:
@@ -76,7 +75,7 @@ def _unlisted(cluster: Cluster, word: str, nodes: Nodes, members: Collection[Etc
     if not (name or member):
         return None
     addresses = (nodes[name]["addresses"] if name else []) or ([member.address] if member else [])
-    is_server = _SERVER_LABEL in nodes[name]["marks"]["labels"] if name else not cluster.etcd
+    is_server = is_server_node(nodes[name]) if name else not cluster.etcd
     return Host(
         name or word,
         "server" if is_server else "agent" if name else "",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -55,3 +56,8 @@ class Membership:
     @property
     def joined(self) -> bool:
         return bool(self.cluster) and not self.unfinished
+
+
+def is_server_node(node: Mapping[str, Any]) -> bool:
+    """For one of `Membership.nodes` that no observed host answers for."""
+    return "node-role.kubernetes.io/control-plane" in node["marks"]["labels"]

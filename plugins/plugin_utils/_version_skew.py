@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ._cluster import Cluster
+from ._membership import is_server_node
 from ._problems import Problems
 from ._version import Version
 
 # Minor versions by which a kubelet may trail its API server.
 _KUBELET_LAG = 3
-_SERVER_LABEL = "node-role.kubernetes.io/control-plane"
 
 
 class Waypoint(NamedTuple):
@@ -42,7 +42,7 @@ def _members(cluster: Cluster) -> Iterator[_Member]:
             yield _Member(host.name, host.member.version, host.is_server, follows=bool(host.intent))
     for name, node in cluster.nodes.items():
         if name not in observed and (runs := Version.parse(node.get("version", ""))):
-            yield _Member(f"Node {name}", runs, _SERVER_LABEL in node["marks"]["labels"], follows=False)
+            yield _Member(f"Node {name}", runs, is_server_node(node), follows=False)
 
 
 def _route(runs: Version, wanted: Version, waypoint: Waypoint | None) -> list[str]:

@@ -10,14 +10,13 @@ from .._components.vip.kube_vip import OLDEST_VERSION as OLDEST_KUBE_VIP
 from . import kubeadm_values as kubeadm
 from .kubeadm_values import API_NAMES, BY_HAND, CONTROLLER_ARGUMENTS
 from .rows import ON_NODES, Dialect, Ignored, Means, Refused, Row, equals, on
-from .theirs import Theirs
+from .theirs import TEXTS, Theirs
 from .values import ADD_ONS, LACKS_CNI, NO_EFFECT, OWN_CNI, at_least, lookup, unless_own
 
 _ENDPOINT = "kubernetes.control_plane_endpoint"
 _KUBE_VIP = equals(f"{_ENDPOINT}.type", "kube-vip")
 _CONTAINERD = kubeadm.runs("containerd", "cri.container_manager")
 _EXTERNAL_ETCD = equals("etcd.deployment_type", "external")
-_TEXTS = {"type": "list", "elements": "str"}
 
 
 def _node_ips(value: str | None, theirs: Theirs) -> list[str]:
@@ -45,7 +44,7 @@ def _registry_hosts(value: list[str] | None, theirs: Theirs) -> dict[str, Any]:
     pulls = {"capabilities": ["pull", "resolve"]}
     plain = {
         name: {"host": {f"http://{name}": pulls}}
-        for name in theirs.get("cri.registry.insecure_registries", _TEXTS) or []
+        for name in theirs.get("cri.registry.insecure_registries", TEXTS) or []
     }
     return {**({"docker.io": {"host": dict.fromkeys(value, pulls)}} if value else {}), **plain}
 
@@ -108,7 +107,7 @@ _ROWS: list[Row] = [
         f"{_ENDPOINT}.kube_vip.image.tag", "kube_vip_version", "str", at_least(OLDEST_KUBE_VIP, "kube-vip"), _KUBE_VIP
     ),
     Means(f"{_ENDPOINT}.kube_vip.env.svc_enable", "kube_vip_env.svc_enable", "bool", when=_KUBE_VIP),
-    Means("kubernetes.apiserver.certsans", API_NAMES, _TEXTS),
+    Means("kubernetes.apiserver.certsans", API_NAMES, TEXTS),
     Means("kubernetes.apiserver.extra_args", "kubeadm_cluster_config.apiServer.extraArgs", "dict"),
     Means("kubernetes.controller_manager.extra_args", CONTROLLER_ARGUMENTS, "dict"),
     Means("kubernetes.scheduler.extra_args", "kubeadm_cluster_config.scheduler.extraArgs", "dict"),
@@ -130,7 +129,7 @@ _ROWS: list[Row] = [
     Means(
         "cri.registry.mirrors cri.registry.insecure_registries",
         "containerd_registry_hosts",
-        _TEXTS,
+        TEXTS,
         _registry_hosts,
         _CONTAINERD,
     ),

@@ -12,11 +12,11 @@ import yaml
 from ...module_utils._host.formats import deep_merge
 from .._options import BadValue, normalise
 from .._problems import Problems
+from .theirs import MAPPING
 
-_MAPPING = {"type": "dict", "no_log": True}
 _NAMES = {"type": "list", "elements": "str", "default": []}
-_GROUP = {"type": "dict", "options": {"hosts": _NAMES, "groups": _NAMES, "vars": {**_MAPPING, "default": {}}}}
-_SPEC = {"type": "dict", "options": {name: {**_MAPPING, "default": {}} for name in ("hosts", "groups", "vars")}}
+_GROUP = {"type": "dict", "options": {"hosts": _NAMES, "groups": _NAMES, "vars": {**MAPPING, "default": {}}}}
+_SPEC = {"type": "dict", "options": {name: {**MAPPING, "default": {}} for name in ("hosts", "groups", "vars")}}
 # KubeKey answers sudo with the same password.
 _CONNECTION = {
     "ansible_connection": "type",
@@ -55,13 +55,13 @@ def check_sources(sources: Iterable[str], groups: Iterable[str], problems: Probl
 def load(path: Path) -> tuple[str, dict[str, Any]]:
     """The file's kind and its spec."""
     try:
-        document = normalise(yaml.safe_load(_text(path)), _MAPPING)
+        document = normalise(yaml.safe_load(_text(path)), MAPPING)
     except yaml.YAMLError as error:
         # Not the error's own text, which quotes the line: it may hold a password.
         raise BadValue("is not one valid YAML document.") from error
     if document.get("kind") not in ("Inventory", "Config"):
         raise BadValue(f"is a {document.get('kind')}. Only the Inventory and Config of KubeKey 4 are read.")
-    return document["kind"], normalise(document.get("spec") or {}, _MAPPING)
+    return document["kind"], normalise(document.get("spec") or {}, MAPPING)
 
 
 def _members(name: str, groups: Mapping[str, Any], through: tuple[str, ...] = ()) -> list[str]:
@@ -73,7 +73,7 @@ def _members(name: str, groups: Mapping[str, Any], through: tuple[str, ...] = ()
 
 
 def _connection(host: str, variables: Mapping[str, Any]) -> dict[str, str]:
-    connector = {"user": "root", **normalise(variables.get("connector") or {}, _MAPPING)}
+    connector = {"user": "root", **normalise(variables.get("connector") or {}, MAPPING)}
     connector.setdefault("type", "local" if host == "localhost" and "host" not in connector else None)
     if connector["type"] not in (None, "", "ssh", "local"):
         raise BadValue(f"reaches {host} through a connector of the type {connector['type']}. Use ssh or local.")
@@ -89,6 +89,6 @@ def hosts_and_groups(spec: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]]
         for host in hosts:
             layers[host].append(groups[name]["vars"])
     merged = {
-        host: deep_merge(*each, normalise(spec["hosts"].get(host) or {}, _MAPPING)) for host, each in layers.items()
+        host: deep_merge(*each, normalise(spec["hosts"].get(host) or {}, MAPPING)) for host, each in layers.items()
     }
     return {host: {"connector": {}, **each, **_connection(host, each)} for host, each in merged.items()}, members

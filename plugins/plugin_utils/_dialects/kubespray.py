@@ -11,12 +11,11 @@ from . import kubespray_values as spray
 from .kubeadm_values import API_NAMES, CONTROLLER_ARGUMENTS
 from .kubespray_limits import CONTAINERD, FLANNEL, IGNORED, METALLB, REFUSED
 from .rows import ALWAYS, ON_NODES, Convert, Dialect, Means, Switch, equals, on
-from .theirs import Theirs
+from .theirs import TEXTS, Theirs
 from .values import at_least, if_false, if_true, lookup, suffixed
 
 _API_ARGUMENTS = "kubeadm_cluster_config.apiServer.extraArgs"
 _SCHEDULER_ARGUMENTS = "kubeadm_cluster_config.scheduler.extraArgs"
-_TEXTS = {"type": "list", "elements": "str"}
 _ENTRIES = {"type": "list", "elements": "dict", "no_log": True}
 
 _IPVS = equals("kube_proxy_mode", "ipvs")
@@ -27,7 +26,7 @@ _ONE_FILE = r"(/kubeadm|\.tar\.gz|\.tgz)$"
 
 def _gates(*, as_flag: bool) -> Convert:
     def convert(value: list[str] | None, theirs: Theirs) -> Any:
-        entries = value or theirs.get("kube_feature_gates", _TEXTS) or []
+        entries = value or theirs.get("kube_feature_gates", TEXTS) or []
         return ",".join(entries) if as_flag else kubeadm.gates(entries)
 
     return convert
@@ -41,7 +40,7 @@ def _feature_gates() -> Iterator[Means]:
         ("kube_proxy_feature_gates", "kubeadm_proxy_config.featureGates"),
         ("kubelet_feature_gates", "kubeadm_kubelet_config.featureGates"),
     ):
-        yield Means(f"{name} kube_feature_gates", ours, _TEXTS, _gates(as_flag="extraArgs" in ours))
+        yield Means(f"{name} kube_feature_gates", ours, TEXTS, _gates(as_flag="extraArgs" in ours))
 
 
 def _downloads() -> Iterator[Means]:
@@ -190,11 +189,11 @@ _SETTINGS = [
         _NAMED_ENDPOINT,
         note="/etc/hosts is not written, so nodes use the address.",
     ),
-    Means("supplementary_addresses_in_ssl_keys", API_NAMES, _TEXTS),
+    Means("supplementary_addresses_in_ssl_keys", API_NAMES, TEXTS),
     Means("kube_apiserver_node_port_range", f"{_API_ARGUMENTS}.service-node-port-range"),
-    Means("kube_apiserver_enable_admission_plugins", f"{_API_ARGUMENTS}.enable-admission-plugins", _TEXTS),
-    Means("kube_apiserver_disable_admission_plugins", f"{_API_ARGUMENTS}.disable-admission-plugins", _TEXTS),
-    Means("kube_api_runtime_config", f"{_API_ARGUMENTS}.runtime-config", _TEXTS),
+    Means("kube_apiserver_enable_admission_plugins", f"{_API_ARGUMENTS}.enable-admission-plugins", TEXTS),
+    Means("kube_apiserver_disable_admission_plugins", f"{_API_ARGUMENTS}.disable-admission-plugins", TEXTS),
+    Means("kube_api_runtime_config", f"{_API_ARGUMENTS}.runtime-config", TEXTS),
     Means("event_ttl_duration", f"{_API_ARGUMENTS}.event-ttl"),
     Means(
         "kube_oidc_auth kube_oidc_url kube_oidc_client_id kube_oidc_ca_file kube_oidc_username_claim "
@@ -264,7 +263,7 @@ _LOAD_BALANCERS = [
     Means(
         "kube_vip_bgppeers kube_vip_bgp_peeraddress kube_vip_bgp_peeras kube_vip_bgp_peerpass",
         "kube_vip_bgp_peers",
-        {**_TEXTS, "no_log": True},
+        {**TEXTS, "no_log": True},
         spray.kube_vip_peers,
         _KUBE_VIP_BGP,
     ),

@@ -10,10 +10,8 @@ from .._addresses import as_address
 from .._options import BadValue
 from .kubeadm_values import mask_sizes
 from .rows import Convert
-from .theirs import Theirs, Unusable, typed
+from .theirs import MAPPING, TEXTS, Theirs, Unusable, typed
 
-_TEXTS = {"type": "list", "elements": "str"}
-_MAPPING = {"type": "dict", "no_log": True}
 _PEER_KEYS = {
     **{key: key for key in ("peer_address", "peer_asn", "my_asn", "peer_port", "password", "router_id", "hold_time")},
     "multihop": "ebgp_multihop",
@@ -93,7 +91,7 @@ def registry_hosts(value: list[dict[str, Any]], theirs: Theirs) -> dict[str, Any
         hosts = {each["host"]: {key: item for key, item in each.items() if key != "host"} for each in mirrors}
         for settings in hosts.values():
             for key in settings.keys() & {"skip_verify", "override_path", "capabilities"}:
-                settings[key] = typed(key, settings[key], _TEXTS if key == "capabilities" else "bool")
+                settings[key] = typed(key, settings[key], TEXTS if key == "capabilities" else "bool")
         result[entry["prefix"]] = {**({"server": entry["server"]} if entry.get("server") else {}), "host": hosts}
     return result
 
@@ -101,7 +99,7 @@ def registry_hosts(value: list[dict[str, Any]], theirs: Theirs) -> dict[str, Any
 def older_registry_hosts(*, insecure: bool) -> Convert:
     def convert(value: dict[str, Any], theirs: Theirs) -> dict[str, Any]:
         settings = {"capabilities": ["pull", "resolve"], "skip_verify": insecure}
-        urls = {prefix: typed(prefix, given, _TEXTS) or [] for prefix, given in value.items()}
+        urls = {prefix: typed(prefix, given, TEXTS) or [] for prefix, given in value.items()}
         return {prefix: {"host": dict.fromkeys(hosts, settings)} for prefix, hosts in urls.items()}
 
     return convert
@@ -116,19 +114,19 @@ def kube_vip_peers(value: list[str] | None, theirs: Theirs) -> list[dict[str, An
 
 
 def _section(theirs: Theirs, name: str) -> dict[str, dict[str, Any]]:
-    section = theirs.get(f"metallb_config.{name}", _MAPPING) or {}
-    return {key: typed(f"metallb_config.{name}.{key}", item, _MAPPING) or {} for key, item in section.items()}
+    section = theirs.get(f"metallb_config.{name}", MAPPING) or {}
+    return {key: typed(f"metallb_config.{name}.{key}", item, MAPPING) or {} for key, item in section.items()}
 
 
 def metallb_pools(value: Any, theirs: Theirs) -> list[dict[str, Any]]:
-    layer2, peers = theirs.get("metallb_config.layer2", _TEXTS) or [], _section(theirs, "layer3.metallb_peers")
+    layer2, peers = theirs.get("metallb_config.layer2", TEXTS) or [], _section(theirs, "layer3.metallb_peers")
     pools = []
     for name, given in _section(theirs, "address_pools").items():
         pool = {"name": name, **{"addresses" if key == "ip_range" else key: item for key, item in given.items()}}
         routers = {
             router: peer
             for router, peer in peers.items()
-            if name in (typed("address_pool", peer.get("address_pool"), _TEXTS) or [])
+            if name in (typed("address_pool", peer.get("address_pool"), TEXTS) or [])
         }
         if routers and name in layer2:
             raise BadValue(f"announces the pool {name} in both layers. A pool has one mode here, so choose.")
@@ -147,12 +145,12 @@ def _announcement(pool: str, peers: list[dict[str, Any]], theirs: Theirs) -> dic
         raise BadValue(f"announces the pool {pool} in several ways. Write it as metallb_pools.")
     if "communities" in first:
         named = {**_WELL_KNOWN_COMMUNITIES, **(theirs.get("metallb_config.layer3.communities", "dict") or {})}
-        first["communities"] = [named.get(each, each) for each in typed("communities", first["communities"], _TEXTS)]
+        first["communities"] = [named.get(each, each) for each in typed("communities", first["communities"], TEXTS)]
     return {"mode": "bgp", **first}
 
 
 def metallb_peers(value: Any, theirs: Theirs) -> list[dict[str, Any]]:
-    defaults, peers = theirs.get("metallb_config.layer3.defaults", _MAPPING) or {}, []
+    defaults, peers = theirs.get("metallb_config.layer3.defaults", MAPPING) or {}, []
     for name, given in _section(theirs, "layer3.metallb_peers").items():
         if others := given.keys() - {*_PEER_KEYS, "address_pool", "communities", "aggregation_length"}:
             theirs.warn(f"Not honoured in metallb_config, peer {name}: {', '.join(sorted(others))}.")

@@ -11,6 +11,10 @@ from .._options import BadValue, Option, is_unset, normalise
 from .._problems import Problems
 from .._variables import Given, Variables
 
+# Shapes to read a variable in.
+TEXTS = {"type": "list", "elements": "str"}
+MAPPING = {"type": "dict", "no_log": True}
+
 _SYNONYMS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 

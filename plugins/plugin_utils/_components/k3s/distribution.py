@@ -43,7 +43,7 @@ def _given_version(cluster: Cluster, problems: Problems) -> Version | None:
 
 
 def _refuse_other_clusters(cluster: Cluster, problems: Problems) -> None:
-    token = steps.given_token(cluster)
+    token = settings.parsed_joining_token(cluster)
     for host in cluster.hosts.values() if token and token.cluster_id else ():
         if token and host.member.cluster not in ("", token.cluster_id):
             problems.error(
@@ -102,7 +102,6 @@ class K3s(Distribution):
     def membership(self, host: Host) -> Membership:
         if not (member := member_of(host)):
             return Membership(unfinished="found" if host.seen["k3s"]["founding"] else "")
-        etcd = member.get("etcd")
         return Membership(
             cluster=member["cluster_id"],
             role=member["role"],
@@ -112,8 +111,7 @@ class K3s(Distribution):
             previous_version=Version.parse(member.get("version_before", "")),
             endpoint=parse_endpoint(member["joined_through"], 6443) if member["joined_through"] else None,
             serving=member.get("nodes") is not None,
-            etcd=etcd
-            and EtcdView(etcd["running"], etcd["healthy"], tuple(EtcdMember(**one) for one in etcd["members"])),
+            etcd=EtcdView.of(member.get("etcd")),
             nodes=member.get("nodes"),
         )
 

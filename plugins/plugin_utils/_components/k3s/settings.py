@@ -75,9 +75,21 @@ def token(cluster: Cluster, key: str) -> str | None:
     return cluster.vars[TOKEN_VARIABLES[key]] or shared(cluster).get(key)
 
 
+def parsed_token(text: str | None) -> Token | None:
+    """None also for what Check has refused."""
+    try:
+        return Token.parse(text or "")
+    except ValueError:
+        return None
+
+
 def joining_token(cluster: Cluster) -> str | None:
     """For workers alone. The servers' token serves only in a cluster that has none for agents."""
     return token(cluster, "agent-token") or token(cluster, "token")
+
+
+def parsed_joining_token(cluster: Cluster) -> Token | None:
+    return parsed_token(joining_token(cluster))
 
 
 def datastore(cluster: Cluster, host: Host) -> str:

@@ -106,14 +106,6 @@ def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
     }
 
 
-def given_token(cluster: Cluster) -> Token | None:
-    """That of workers alone. None if Check has refused it."""
-    try:
-        return Token.parse(settings.joining_token(cluster) or "")
-    except ValueError:
-        return None
-
-
 _digest = functools.lru_cache(maxsize=4)(Token.digest)
 
 
@@ -121,7 +113,7 @@ def _agents_digest(cluster: Cluster, host: Host) -> str | None:
     """Of the password that agents are to hold, if that is known. A bootstrap token only lets them in."""
     if cluster.lead:
         return str(member_of(cluster.lead).get("digests", {}).get("node") or "")
-    token = given_token(cluster) if cluster.vars["k3s_agent_token"] else None
+    token = settings.parsed_joining_token(cluster) if cluster.vars["k3s_agent_token"] else None
     return _digest(token, host.member.cluster) if token and not token.is_bootstrap else None
 
 

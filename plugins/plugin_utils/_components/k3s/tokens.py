@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ....module_utils._k3s import layout
-from ....module_utils._k3s.tokens import Token
 from ..._cluster import Cluster
 from ..._hosts import Host
 from ..._problems import Problems
@@ -15,16 +14,8 @@ _KEYS = {"server": "token", "node": "agent-token"}
 NEW_VARIABLES = {"server": "k3s_new_token", "node": "k3s_new_agent_token"}
 
 
-def _parsed(text: str | None) -> Token | None:
-    """None also for what Check has refused."""
-    try:
-        return Token.parse(text or "")
-    except ValueError:
-        return None
-
-
 def _digests(texts: dict[str, str | None], identity: str) -> dict[str, str]:
-    return {user: token.digest(identity) for user, text in texts.items() if (token := _parsed(text))}
+    return {user: token.digest(identity) for user, text in texts.items() if (token := settings.parsed_token(text))}
 
 
 def in_inventory(cluster: Cluster, identity: str) -> dict[str, str]:
@@ -43,7 +34,11 @@ def amid_rotation(cluster: Cluster) -> list[Host]:
 def outdated_variables(cluster: Cluster) -> list[str]:
     """Those that a rotation leaves with an old token."""
     pairs = ((key, settings.token(cluster, key), cluster.vars[NEW_VARIABLES[user]]) for user, key in _KEYS.items())
-    return [settings.TOKEN_VARIABLES[key] for key, given, new in pairs if given and _parsed(given) != _parsed(new)]
+    return [
+        settings.TOKEN_VARIABLES[key]
+        for key, given, new in pairs
+        if given and settings.parsed_token(given) != settings.parsed_token(new)
+    ]
 
 
 def refuse_others(cluster: Cluster, lead: Host, problems: Problems) -> None:
@@ -58,7 +53,7 @@ def refuse_others(cluster: Cluster, lead: Host, problems: Problems) -> None:
         return
     coming = new_digests(cluster, lead) if cluster.rotates_token else {}
     for user, key in _KEYS.items():
-        variable, token = settings.TOKEN_VARIABLES[key], _parsed(settings.token(cluster, key))
+        variable, token = settings.TOKEN_VARIABLES[key], settings.parsed_token(settings.token(cluster, key))
         if not token:
             continue
         digest = member_of(lead).get("digests", {}).get(user)
