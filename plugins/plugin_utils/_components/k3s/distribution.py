@@ -23,7 +23,7 @@ from ..._step import ApiWave, Step, api_step
 from ..._version import Version
 from ..._version_skew import Waypoint, check_version_change, running_version
 from ..addons import marks_a_cni
-from . import adoption, leaving, machine, settings, snapshots, steps, tokens
+from . import adoption, checks, leaving, machine, settings, snapshots, steps, tokens
 from .steps import member_of
 
 DEFAULT_VERSION = Version(1, 34, 3, "+k3s1")
@@ -75,7 +75,7 @@ class K3s(Distribution):
             settings.adopt_identity(cluster, host, problems)
 
     def check(self, cluster: Cluster, problems: Problems) -> None:
-        settings.check(cluster, problems)
+        checks.check(cluster, problems)
         snapshots.check(cluster, problems)
         if (
             marks_a_cni(cluster)

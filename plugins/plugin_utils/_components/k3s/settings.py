@@ -1,22 +1,20 @@
-"""k3s_server_config and k3s_agent_config: checked, and completed with what the cluster needs."""
+"""k3s_server_config and k3s_agent_config, completed with what the cluster needs."""
 
 from __future__ import annotations
 
 import functools
 import json
-import re
 from typing import Any
 
-from ....module_utils._k3s.config import Config, Review, disagreements, extended, review, setting
+from ....module_utils._k3s.config import Config, Review, extended, review, setting
 from ....module_utils._k3s.rules import OPTION_KEYS
-from ....module_utils._k3s.tokens import Token, allows_agent_token
+from ....module_utils._k3s.tokens import Token
 from ... import _snapshots
 from ..._addresses import as_address, created_address
 from ..._cluster import Cluster
 from ..._hosts import Host
-from ..._marks import check_labels, check_taints, user_labels
-from ..._options import did_you_mean
-from ..._problems import Problems, listed
+from ..._marks import user_labels
+from ..._problems import Problems
 from ..._proxy import proxy_environment
 from . import inheritance
 
@@ -25,10 +23,6 @@ MARK_KEYS = ("node-label", "node-label+", "node-taint", "node-taint+")
 TOKEN_VARIABLES = {"token": "k3s_token", "agent-token": "k3s_agent_token"}
 # What k3s itself chooses on an IPv6 node. They are written out because 1.22 does not.
 IPV6_RANGES = {"cluster-cidr": ["fd00:42::/56"], "service-cidr": ["fd00:43::/112"]}
-_PLACEHOLDER = re.compile(
-    r"change.?(me|this)|replace.?me|dedeuper|^my(super\w*|.?)token$|^1234567890$|[-_ ]here$|^<.*>$", re.I
-)
-_REGISTRY_KEYS = {"mirrors": ("endpoint", "rewrite"), "configs": ("auth", "tls")}
 
 
 def variable_of(host: Host) -> str:
@@ -40,7 +34,7 @@ def _review(question: str) -> Review:
     return review(**json.loads(question))
 
 
-def _reviewed(cluster: Cluster, host: Host, role: str = "") -> Review:
+def reviewed(cluster: Cluster, host: Host, role: str = "") -> Review:
     """Thousands of hosts share a few configurations."""
     role = role or host.role
     question = {"given": host.vars[f"k3s_{role}_config"], "role": role, "new_keys": host.vars["k3s_new_keys"]}
@@ -48,7 +42,7 @@ def _reviewed(cluster: Cluster, host: Host, role: str = "") -> Review:
 
 
 def in_inventory(cluster: Cluster, host: Host) -> Config:
-    return _reviewed(cluster, host).config
+    return reviewed(cluster, host).config
 
 
 def given(cluster: Cluster, host: Host) -> Config:
@@ -64,7 +58,7 @@ def shared(cluster: Cluster) -> Config:
     known = [host for host in cluster.servers if variable_of(host) not in host.deferred] or cluster.servers
     first = known[0] if known else next(iter(cluster.hosts.values()))
     # Workers alone learn the ranges and the network from k3s_server_config, if their inventory has it too.
-    config = given(cluster, first) if known else _reviewed(cluster, first, "server").config
+    config = given(cluster, first) if known else reviewed(cluster, first, "server").config
     addresses = setting(given(cluster, first), "node-ip") or first.vars["slipway_node_ip"] or first.member.node_ips
     ipv6_only = bool(addresses) and all(":" in address for address in addresses)
     return {**(IPV6_RANGES if ipv6_only else {}), **config}
@@ -186,96 +180,3 @@ def adopt_identity(cluster: Cluster, host: Host, problems: Problems) -> None:
         ]
         families = (network.version == 6 for network in cluster.service_ranges)
         host.node_ips = tuple(filter(None, (next((a for a in usable if (":" in a) == six), "") for six in families)))
-
-
-def check_token(cluster: Cluster, variable: str, text: str | None, problems: Problems) -> None:
-    if _PLACEHOLDER.search(text or ""):
-        problems.warn(
-            f"{variable} looks like a sample's placeholder, with which anyone could join. For a new cluster, "
-            "choose a secret one or remove it."
-        )
-    try:
-        if text and Token.parse(text).is_bootstrap and cluster.servers:
-            problems.error(f"{variable} has the form of a bootstrap token, which expires. Choose another.")
-    except ValueError as error:
-        problems.error(f"{variable} {error}.")
-
-
-def _check_tokens(cluster: Cluster, problems: Problems) -> None:
-    for key, variable in TOKEN_VARIABLES.items():
-        text = token(cluster, key)
-        for host in cluster.hosts.values():
-            allowed = (text,) if host.is_server else (text, token(cluster, "agent-token"))
-            if key in given(cluster, host) and given(cluster, host)[key] not in allowed:
-                problems.error(f"{key} in {variable_of(host)} is not the cluster's. Give it as {variable}.", host.name)
-        check_token(cluster, variable, text, problems)
-    if token(cluster, "agent-token") and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
-        problems.warn("Before v1.23.2, k3s_agent_token can keep further servers from joining.")
-
-
-def _check_registries(host: Host, problems: Problems) -> None:
-    """k3s ignores what it does not know here, and would then pull from elsewhere or without credentials."""
-    for section, entries in host.vars["k3s_registries"].items():
-        if section not in (*_REGISTRY_KEYS, "auths"):
-            hint = did_you_mean(section, _REGISTRY_KEYS) or " Use mirrors and configs."
-            problems.error(f"k3s_registries has no section {section}.{hint}", host.name)
-        elif not isinstance(entries or {}, dict):
-            problems.error(f"k3s_registries.{section} must be a mapping, by registry.", host.name)
-        elif section in _REGISTRY_KEYS:
-            for registry, entry in (entries or {}).items():
-                known = _REGISTRY_KEYS[section]
-                if not isinstance(entry or {}, dict) or any(key not in known for key in entry or {}):
-                    where = f"k3s_registries.{section}[{registry}]"
-                    problems.error(f"{where} must be a mapping of {' and '.join(known)}.", host.name)
-
-
-def registries(host: Host) -> dict[str, Any]:
-    """An endpoint may be typed as one string, where k3s wants a list."""
-    content = dict(host.vars["k3s_registries"])
-    if content.get("mirrors"):
-        content["mirrors"] = {
-            name: {**entry, "endpoint": entry["endpoint"].replace(",", " ").split()}
-            if isinstance((entry or {}).get("endpoint"), str)
-            else entry
-            for name, entry in content["mirrors"].items()
-        }
-    return content
-
-
-def _check_host(cluster: Cluster, host: Host, problems: Problems) -> None:
-    variable, found = variable_of(host), _reviewed(cluster, host)
-    for error in found.errors:
-        problems.error(f"{variable}: {error}", host.name)
-    for warning in found.warnings:
-        problems.warn(f"{variable}: {warning}", host.name)
-    check_labels(f"{variable}: node-label", labels(cluster, host), host, problems)
-    check_taints(f"{variable}: node-taint", taints(cluster, host), host, problems)
-    _check_registries(host, problems)
-    for name, value in host.vars["k3s_environment"].items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or isinstance(value, (dict, list)):
-            problems.error(f"k3s_environment has {name!r}. Give each variable a plain name and one value.", host.name)
-    if not host.vars["k3s_bin_dir"].startswith("/"):
-        problems.error("k3s_bin_dir must be an absolute path.", host.name)
-    if host.is_server and "server" in found.config:
-        problems.error(f"{variable}: remove server. Which server to join is found by observing them.", host.name)
-    if host.is_server and len(cluster.servers) > 1 and datastore(cluster, host) == "sqlite":
-        problems.error(f"{variable}: cluster-init is false, but servers cannot share SQLite. Remove it.", host.name)
-    lacking = {network.version for network in cluster.pod_ranges} - {6 if ":" in ip else 4 for ip in host.node_ips}
-    if lacking and host.node_ips and (host.seen or host.vars["slipway_node_ip"] or setting(found.config, "node-ip")):
-        problems.error(
-            f"has no IPv{min(lacking)} node address, which cluster-cidr calls for. Give one in slipway_node_ip, or "
-            "change cluster-cidr and service-cidr.",
-            host.name,
-        )
-
-
-def check(cluster: Cluster, problems: Problems) -> None:
-    for host in cluster.hosts.values():
-        _check_host(cluster, host, problems)
-    _check_tokens(cluster, problems)
-    known = {host.name: given(cluster, host) for host in cluster.servers if variable_of(host) not in host.deferred}
-    for key, camps in disagreements(known).items():
-        problems.error(
-            f"k3s_server_config: {key} must be the same on all servers, but differs between "
-            f"{' and '.join(map(listed, camps))}. Set it once, for the group."
-        )

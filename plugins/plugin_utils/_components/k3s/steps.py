@@ -12,13 +12,12 @@ from ....module_utils._host.certificates import Certificate
 from ....module_utils._k3s import layout, service
 from ....module_utils._k3s.config import setting
 from ....module_utils._k3s.tokens import Token
-from ....module_utils._registry.trust import authority_path
 from ... import _expiry
 from ..._cluster import Cluster
 from ..._downloads import Artifact
 from ..._hosts import Host
 from ..._step import Secret, Step, converging
-from . import adoption, settings
+from . import adoption, registries, settings
 
 _PROGRAM_NAMES = {"amd64": "k3s", "arm64": "k3s-arm64", "arm": "k3s-armhf"}
 
@@ -79,17 +78,6 @@ def wait_for(cluster: Cluster, host: Host) -> str:
     return "ready" if _can_become_ready(cluster, host) else "registered"
 
 
-def _registries(cluster: Cluster, host: Host) -> dict[str, Any]:
-    """The user's own settings for one of our registries win."""
-    given = settings.registries(host)
-    configs = dict(given.get("configs") or {})
-    for each in cluster.registries:
-        login = {"auth": {"username": each.username, "password": each.password}} if each.username else {}
-        ours = {"tls": {"ca_file": authority_path(each.address)}, **login}
-        configs[each.address] = {**ours, **(configs.get(each.address) or {})}
-    return {**given, "configs": configs} if cluster.registries else given
-
-
 def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
     """The options of k3s_init that say what the host is to be."""
     return {
@@ -98,7 +86,7 @@ def wanted_state(cluster: Cluster, host: Host) -> dict[str, Any]:
         "bin_dir": host.vars["k3s_bin_dir"],
         "config": settings.complete(cluster, host),
         "datastore": settings.datastore(cluster, host) if host.is_server else "etcd",
-        "registries": _registries(cluster, host),
+        "registries": registries.of(cluster, host),
         "environment": settings.environment(cluster, host),
         "inherited": host.inherited,
         "airgap_images": _wants_images(cluster, host),

@@ -6,7 +6,7 @@ from ....module_utils._k3s import layout
 from ..._cluster import Cluster
 from ..._hosts import Host
 from ..._problems import Problems
-from . import settings
+from . import checks, settings
 from .steps import member_of
 
 # By k3s's name for the token's user.
@@ -75,4 +75,4 @@ def refuse_others(cluster: Cluster, lead: Host, problems: Problems) -> None:
 
 def check_new(cluster: Cluster, problems: Problems) -> None:
     for variable in NEW_VARIABLES.values():
-        settings.check_token(cluster, variable, cluster.vars[variable], problems)
+        checks.check_token(cluster, variable, cluster.vars[variable], problems)
