@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _addresses, _hooks, _snapshots, _workers_only
+from . import _addresses, _hooks, _identity, _snapshots, _workers_only
 from ._cluster import Cluster
 from ._components import distribution_of, of_roles, taking_part
 from ._groups import Roles
@@ -91,7 +91,7 @@ def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
             in_limit=name in inventory.in_limit,
             reached_at=_addresses.as_outer_address(given.values.get("ansible_host", name)),
         )
-        _addresses.read_identity(host, problems)
+        _identity.read(host, problems)
     variables = next(iter(hosts.values())).vars
     return Cluster(
         layout.distribution if layout else "",
@@ -108,7 +108,7 @@ def check_cluster(cluster: Cluster, problems: Problems) -> None:
     if cluster.distribution:
         distribution_of(cluster).describe(cluster, problems)
     for host in (cluster.machines if cluster.distribution else cluster.non_nodes).values():
-        _addresses.complete_identity(cluster, host, problems)
+        _identity.complete(cluster, host, problems)
     if cluster.distribution:
         _addresses.choose_endpoint(cluster, problems)
         _addresses.check_addresses(cluster, problems)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host.wanted import Survey
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import schedule
-from ansible_collections.slipway.k8s.plugins.plugin_utils import _snapshots
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _snapshot_schedule
 from ansible_collections.slipway.k8s.plugins.plugin_utils._problems import Problems
 
 from tests.unit.phases.clusters import checked, cluster_of, decided, empty, member
@@ -28,7 +28,7 @@ from tests.unit.phases.clusters import checked, cluster_of, decided, empty, memb
     ],
 )
 def test_a_schedule_as_people_write_it(given, expected):
-    found = _snapshots.schedule_of(cluster_of(["s1"], Problems(), slipway_snapshot_schedule=given))
+    found = _snapshot_schedule.schedule_of(cluster_of(["s1"], Problems(), slipway_snapshot_schedule=given))
     assert (found and (found.cron, found.calendar, found.keep)) == expected
 
 

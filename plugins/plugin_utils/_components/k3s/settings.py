@@ -9,13 +9,13 @@ from typing import Any
 from ....module_utils._k3s.config import Config, Review, extended, review, setting
 from ....module_utils._k3s.rules import OPTION_KEYS
 from ....module_utils._k3s.tokens import Token
-from ... import _snapshots
 from ..._addresses import as_address, created_address
 from ..._cluster import Cluster
 from ..._hosts import Host
 from ..._marks import user_labels
 from ..._problems import Problems
 from ..._proxy import proxy_environment
+from ..._snapshot_schedule import schedule_of
 from . import inheritance
 
 # k3s reads these once, or at every start over what the API says. They are reconciled through the API instead.
@@ -122,7 +122,7 @@ def at_first_start(cluster: Cluster, host: Host) -> Config:
 
 def scheduled(cluster: Cluster) -> Config:
     """slipway_snapshot_schedule, in k3s's keys."""
-    if not (schedule := _snapshots.schedule_of(cluster)):
+    if not (schedule := schedule_of(cluster)):
         return {}
     return {
         "etcd-disable-snapshots": False,

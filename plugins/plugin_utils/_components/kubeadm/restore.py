@@ -12,6 +12,7 @@ from ... import _restoring, _snapshots
 from ..._cluster import Cluster, Restore
 from ..._hosts import Host
 from ..._problems import Problems
+from ..._snapshot_schedule import schedule_of
 from ..._step import Step, converging, retiring
 from ..etcd import restore as etcd
 from ..etcd.steps import artifact
@@ -20,7 +21,7 @@ from . import inherited, settings
 
 def timer_steps(cluster: Cluster, host: Host) -> list[Step]:
     """They interrupt nothing."""
-    if host.is_server and (wanted := _snapshots.schedule_of(cluster)):
+    if host.is_server and (wanted := schedule_of(cluster)):
         args = {
             "calendar": wanted.calendar,
             "keep": wanted.keep,
