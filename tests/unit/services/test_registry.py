@@ -8,7 +8,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._host import certifica
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._registry import pki, trust, wanted
 from ansible_collections.slipway.k8s.plugins.plugin_utils._components.crio import options as crio
-from ansible_collections.slipway.k8s.plugins.plugin_utils._components.k3s import steps as k3s
+from ansible_collections.slipway.k8s.plugins.plugin_utils._components.k3s import registries as k3s_registries
 from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Secret
 
 from tests.lab.machine import run
@@ -84,9 +84,9 @@ def test_k3s_and_crio_are_given_the_login_unless_the_user_gives_one():
         return SimpleNamespace(vars=variables)
 
     tls = {"ca_file": trust.authority_path(ADDRESS)}
-    assert k3s._registries(cluster, given(k3s_registries={})) == {"configs": {ADDRESS: {"tls": tls, "auth": ours}}}
+    assert k3s_registries.of(cluster, given(k3s_registries={})) == {"configs": {ADDRESS: {"tls": tls, "auth": ours}}}
     own = given(k3s_registries={"configs": {ADDRESS: {"auth": theirs}}})
-    assert k3s._registries(cluster, own) == {"configs": {ADDRESS: {"tls": tls, "auth": theirs}}}
+    assert k3s_registries.of(cluster, own) == {"configs": {ADDRESS: {"tls": tls, "auth": theirs}}}
     assert crio._logins(cluster, given(crio_registry_auth=[])) == [{"registry": ADDRESS, **ours}]
     own = [{"registry": f"https://{ADDRESS}/v2/", **theirs}]
     assert crio._logins(cluster, given(crio_registry_auth=own)) == own

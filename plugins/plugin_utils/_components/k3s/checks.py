@@ -10,7 +10,8 @@ from ..._cluster import Cluster
 from ..._hosts import Host
 from ..._marks import check_labels, check_taints
 from ..._problems import Problems, listed
-from . import registries, settings
+from . import registries
+from .settings import TOKEN_VARIABLES, datastore, given, labels, reviewed, taints, token, variable_of
 
 _PLACEHOLDER = re.compile(
     r"change.?(me|this)|replace.?me|dedeuper|^my(super\w*|.?)token$|^1234567890$|[-_ ]here$|^<.*>$", re.I
@@ -31,31 +32,25 @@ def check_token(cluster: Cluster, variable: str, text: str | None, problems: Pro
 
 
 def _check_tokens(cluster: Cluster, problems: Problems) -> None:
-    for key, variable in settings.TOKEN_VARIABLES.items():
-        text = settings.token(cluster, key)
+    for key, variable in TOKEN_VARIABLES.items():
+        text = token(cluster, key)
         for host in cluster.hosts.values():
-            allowed = (text,) if host.is_server else (text, settings.token(cluster, "agent-token"))
-            if key in settings.given(cluster, host) and settings.given(cluster, host)[key] not in allowed:
-                problems.error(
-                    f"{key} in {settings.variable_of(host)} is not the cluster's. Give it as {variable}.", host.name
-                )
+            allowed = (text,) if host.is_server else (text, token(cluster, "agent-token"))
+            if key in given(cluster, host) and given(cluster, host)[key] not in allowed:
+                problems.error(f"{key} in {variable_of(host)} is not the cluster's. Give it as {variable}.", host.name)
         check_token(cluster, variable, text, problems)
-    if (
-        settings.token(cluster, "agent-token")
-        and len(cluster.servers) > 1
-        and not allows_agent_token(str(cluster.version))
-    ):
+    if token(cluster, "agent-token") and len(cluster.servers) > 1 and not allows_agent_token(str(cluster.version)):
         problems.warn("Before v1.23.2, k3s_agent_token can keep further servers from joining.")
 
 
 def _check_host(cluster: Cluster, host: Host, problems: Problems) -> None:
-    variable, found = settings.variable_of(host), settings.reviewed(cluster, host)
+    variable, found = variable_of(host), reviewed(cluster, host)
     for error in found.errors:
         problems.error(f"{variable}: {error}", host.name)
     for warning in found.warnings:
         problems.warn(f"{variable}: {warning}", host.name)
-    check_labels(f"{variable}: node-label", settings.labels(cluster, host), host, problems)
-    check_taints(f"{variable}: node-taint", settings.taints(cluster, host), host, problems)
+    check_labels(f"{variable}: node-label", labels(cluster, host), host, problems)
+    check_taints(f"{variable}: node-taint", taints(cluster, host), host, problems)
     registries.check(host, problems)
     for name, value in host.vars["k3s_environment"].items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or isinstance(value, (dict, list)):
@@ -64,7 +59,7 @@ def _check_host(cluster: Cluster, host: Host, problems: Problems) -> None:
         problems.error("k3s_bin_dir must be an absolute path.", host.name)
     if host.is_server and "server" in found.config:
         problems.error(f"{variable}: remove server. Which server to join is found by observing them.", host.name)
-    if host.is_server and len(cluster.servers) > 1 and settings.datastore(cluster, host) == "sqlite":
+    if host.is_server and len(cluster.servers) > 1 and datastore(cluster, host) == "sqlite":
         problems.error(f"{variable}: cluster-init is false, but servers cannot share SQLite. Remove it.", host.name)
     lacking = {network.version for network in cluster.pod_ranges} - {6 if ":" in ip else 4 for ip in host.node_ips}
     if lacking and host.node_ips and (host.seen or host.vars["slipway_node_ip"] or setting(found.config, "node-ip")):
@@ -79,11 +74,7 @@ def check(cluster: Cluster, problems: Problems) -> None:
     for host in cluster.hosts.values():
         _check_host(cluster, host, problems)
     _check_tokens(cluster, problems)
-    known = {
-        host.name: settings.given(cluster, host)
-        for host in cluster.servers
-        if settings.variable_of(host) not in host.deferred
-    }
+    known = {host.name: given(cluster, host) for host in cluster.servers if variable_of(host) not in host.deferred}
     for key, camps in disagreements(known).items():
         problems.error(
             f"k3s_server_config: {key} must be the same on all servers, but differs between "

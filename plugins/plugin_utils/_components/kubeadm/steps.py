@@ -48,7 +48,6 @@ def _credentials(cluster: Cluster) -> dict[str, Any]:
 
 
 def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
-    joins = host.joins
     in_use = (
         {other.member.endpoint[0] for other in cluster.hosts.values() if other.member.endpoint}
         if host.is_server
@@ -58,7 +57,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     args = {
         "role": host.role,
         "found": host.intent == "found",
-        "join": _credentials(cluster) if joins else None,
+        "join": _credentials(cluster) if host.joins else None,
         "version": str(cluster.version),
         "cni_plugins_version": _cni_plugins_version(host),
         "architecture": host.architecture,
@@ -77,7 +76,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "keep_names": sorted({*in_use, *(claim["address"] for claim in claims_of(host))}),
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
-        "wait_for_ready": cluster.has_cni and (joins or not cluster.lead or cluster.lead.member.serving),
+        "wait_for_ready": cluster.has_cni and (host.joins or not cluster.lead or cluster.lead.member.serving),
         "restored": cluster.follows_restore,
         "timeout": host.vars["slipway_timeout"],
     }

@@ -111,11 +111,9 @@ class Provider(Component, abc.ABC):
         return [api_step(cluster, "kube_health", f"wait for the API at {address}", nodes=[], endpoint=url)]
 
     def status(self, cluster: Cluster, host: Host) -> dict[str, Any]:
-        return (
-            {"vip": created_address(cluster) in host.observed_addresses}
-            if self.is_chosen(cluster) and host.is_server
-            else {}
-        )
+        if not (self.is_chosen(cluster) and host.is_server):
+            return {}
+        return {"vip": created_address(cluster) in host.observed_addresses}
 
     def faults(self, cluster: Cluster) -> list[str]:
         """A server that could not be asked may be the holder. With BGP every server is one."""
