@@ -25,7 +25,7 @@ demo-shell: $(INSTALLED) ## Open a shell in which kubectl reaches that cluster
 demo-down: $(INSTALLED) ## Remove it
 	$(LAB) --lab demo down
 
-# All of it does not fit into CI's 90 minutes on two cores.
+# .ci/run has 90 minutes on two cores, and all of it takes longer.
 test: ## Run everything but the cases that are marked long
 	PYTEST_ADDOPTS="-m 'not long'" $(MAKE) test-all
 	@echo "The cases that are marked long were left out. make test-all runs them too."

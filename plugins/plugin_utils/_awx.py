@@ -20,6 +20,10 @@ def is_job(variables: Mapping[str, Any]) -> bool:
     return _own(variables, "job_id") is not None
 
 
+def job_name(variables: Mapping[str, Any]) -> str:
+    return f"AWX job {_own(variables, 'job_id')} of {_own(variables, 'user_name') or 'a schedule'}"
+
+
 def is_slice(variables: Mapping[str, Any]) -> bool:
     """AWX tells a job nothing of slices. But it runs them as a workflow that has the job template's own name."""
     workflow = _own(variables, "workflow_job_name")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..module_utils._hold import Record
 from ..module_utils._host.errors import SlipwayError
-from . import _hold, _lifeline, _run
+from . import _awx, _hold, _lifeline, _run
 
 _A_MOMENT = 3
 
@@ -23,8 +23,8 @@ class Claim(NamedTuple):
 
 
 def _name(task_vars: Mapping[str, Any]) -> str:
-    if job := task_vars.get("awx_job_id") or task_vars.get("tower_job_id"):
-        return f"AWX job {job} of {task_vars.get('awx_user_name') or task_vars.get('tower_user_name') or 'a schedule'}"
+    if _awx.is_job(task_vars):
+        return _awx.job_name(task_vars)
     try:
         return f"{getpass.getuser()} on {socket.gethostname()}"
     except (KeyError, OSError):

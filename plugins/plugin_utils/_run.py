@@ -14,6 +14,7 @@ from typing import Any
 
 from ansible import constants
 
+from ._plan import LEAD_WAVES
 from ._step import REBOOT
 
 
@@ -69,7 +70,7 @@ def hosts(group: str) -> list[str]:
     if group == "last" and everything("failed"):
         return []
     # The lead's steps are only delegated from their host, so they run even if that host has failed.
-    failed = () if group in ("network", "admit", "finish") else everything("failed")
+    failed = () if group in LEAD_WAVES else everything("failed")
     return [host for host in get("hosts", group, []) if host not in failed]
 
 

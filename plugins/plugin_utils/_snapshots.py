@@ -20,6 +20,7 @@ VARIABLES = (
     "slipway_snapshot_dest",
     "slipway_snapshot_keep",
     "slipway_snapshot_schedule",
+    "slipway_upgrade_snapshot",
     "slipway_restore_from",
     "slipway_restore_survivor",
 )
