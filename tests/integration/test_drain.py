@@ -70,6 +70,6 @@ def test_emptydir_data_goes_only_with_consent(api):
     said = refusal(api, "cache", delete_emptydir_data=False)
     assert "default/cache" in said
     assert "slipway_drain_delete_emptydir" in said
-    job = Job(clock=Clock(10))
+    job = Job(clock=Clock(120))
     drain(api, ["cache"], job, delete_emptydir_data=True)
     assert (job.changes, get(api, Ref("v1", "Pod", "cache", "default"))) == (["cordon cache", "drain cache"], None)

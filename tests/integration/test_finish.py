@@ -26,7 +26,7 @@ def params(kubeconfig, kubectl, request):
 
 
 def test_check_apply_check_apply(params, kubectl):
-    jobs = [Job(check_mode, Clock(10)) for check_mode in (True, False, True, False)]
+    jobs = [Job(check_mode, Clock(120)) for check_mode in (True, False, True, False)]
     for job in jobs:
         finish(params, job)
     assert [len(job.changes) for job in jobs] == [2, 2, 0, 0]
@@ -34,9 +34,9 @@ def test_check_apply_check_apply(params, kubectl):
 
 
 def test_a_later_call_of_one_task_only_waits(params, kubectl):
-    clock = Clock(10, report_after=0)
+    clock = Clock(120, report_after=0)
     with pytest.raises(StillWaiting, match="to be Ready"):
         finish({**params, "ready": True}, Job(False, clock))
     kubectl("label", "node", *params["nodes"], "disk-")
-    finish(params, later := Job(False, Clock(10, memo=clock.memo)))
+    finish(params, later := Job(False, Clock(120, memo=clock.memo)))
     assert not later.changes

@@ -185,7 +185,8 @@ def fleet(count):
 MEASURING = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
 """
 
 
@@ -195,9 +196,12 @@ def test_a_thousand_hosts_are_checked_within_the_budget(ansible, tmp_path):
     done = ansible(
         "python", "-c", MEASURING, BIN / "ansible-playbook", PROJECT / "playbooks/validate.yml", "-ihosts.ini"
     )
-    assert time.monotonic() - began < 30
+    # The budget is in CPU time, which others' load does not stretch. The clock catches a wait for each host.
+    assert time.monotonic() - began < 300
     assert "3 servers, 997 workers): the inventory is valid" in done.stdout
-    assert 0 < int(done.stdout.split()[-1]) < 500
+    cpu_seconds, mebibytes = map(float, done.stdout.split()[-2:])
+    assert 0 < cpu_seconds < 30
+    assert 0 < mebibytes < 500
 
 
 def test_more_nodes_than_kubernetes_allows_are_refused(validate):

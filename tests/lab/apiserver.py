@@ -21,7 +21,11 @@ from .programs import program
 def api_server(directory: Path, *extra_flags: str) -> Iterator[Path]:
     """Serve an empty cluster from `directory`, and yield an administrator's kubeconfig."""
     assert_no_uplink()
-    etcd_url, peer_url, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
+    # The kernel may offer the same free port twice.
+    ports: set[int] = set()
+    while len(ports) < 3:
+        ports.add(free_port())
+    etcd_url, peer_url, port = f"http://127.0.0.1:{ports.pop()}", f"http://127.0.0.1:{ports.pop()}", ports.pop()
     token = secrets.token_hex()
     (directory / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
     (directory / "accounts.key").write_bytes(_private_key())

@@ -71,7 +71,8 @@ class Machine:
             "version": "v3.5.0",
             "architecture": "any",
             "data_dir": str(self.data_dir),
-            "config": {"unsafe-no-fsync": True},
+            # So that a busy machine causes no election.
+            "config": {"unsafe-no-fsync": True, "heartbeat-interval": 250, "election-timeout": 2500},
             "found": False,
             "peers": [],
             "replace": False,
@@ -123,7 +124,8 @@ class Machine:
     def etcdctl(self, *arguments):
         files = {"cacert": "ca.crt", "cert": "member.crt", "key": "member.key"}
         access = [f"--{option}={self.root}/etc/etcd/pki/{name}" for option, name in files.items()]
-        command = [program("etcdctl"), f"--endpoints=https://{self.address}:2379", *access, *arguments]
+        patience = ("--dial-timeout=30s", "--command-timeout=60s")
+        command = [program("etcdctl"), f"--endpoints=https://{self.address}:2379", *access, *patience, *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 

@@ -15,7 +15,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._host.waits import Clock
-from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import Ref, get, persist
+from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import Ref, UnknownKind, get, persist
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.client import Client
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.objects import ensure_present
 from ansible_collections.slipway.k8s.plugins.module_utils._metallb import install, options, reconcile, resources
@@ -156,6 +156,8 @@ def bare(tmp_path_factory):
 @pytest.fixture(scope="module")
 def working(bare):
     ensure_present(bare.api, bare.manifest(), Job())
+    # A kind is served a moment after its definition is stored.
+    persist(lambda: [bare.specs(kind) for kind in standin.KINDS], Clock(120), also=(UnknownKind,))
     with bare.controller():
         yield bare
 
