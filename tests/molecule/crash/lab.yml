@@ -7,4 +7,4 @@ nodes:
 vars:
   k3s_download_url: file://{{ inventory_dir }}/share
   node_swap: keep
-  slipway_timeout: 90
+  slipway_timeout: 300

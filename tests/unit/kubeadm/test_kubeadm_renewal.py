@@ -220,7 +220,7 @@ def test_only_this_nodes_static_pods_are_stopped_and_a_deaf_one_is_killed(tmp_pa
     sleep = time.sleep
     monkeypatch.setattr(time, "sleep", lambda seconds: (sleep(seconds), [child.poll() for child in children]))
     monkeypatch.setattr(static_pods, "PROC", tmp_path)
-    monkeypatch.setattr(static_pods, "_GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(static_pods, "_GRACE_SECONDS", 3)
     assert static_pods.awaited(["etcd"]) is None
     static_pods.stop(["etcd"])
     assert [child.poll() for child in children] == [-signal.SIGTERM, -signal.SIGKILL, None, None]

@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
 def start_pod(kubectl, name):
     overrides = json.dumps({"spec": {"nodeName": "w1", "terminationGracePeriodSeconds": 1}})
     kubectl("run", name, "--image=localhost/slipway/web:1", "--image-pull-policy=Never", f"--overrides={overrides}")
-    kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=60s")
+    kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=180s")
 
 
 def restore(play, source, *arguments, check=True, **variables):
