@@ -13,17 +13,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .._host import net, undo
-from .._host.errors import SlipwayError, last_lines
+from .._host.errors import SlipwayError
 from .._host.files import read_text
 from .._host.formats import deep_merge
 from .._host.wanted import File, Service
-from . import external_etcd, layout, observe, program, static_pods, wanted
+from . import external_etcd, layout, observe, pod_logs, program, static_pods, wanted
 from .wanted import Identity, Params
 
 _PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _HEALTH_PORTS = {"kube-controller-manager": 10257, "kube-scheduler": 10259}
-# The kubelet numbers a container's logs from 0. One crash is normal while etcd or the API restarts beside it.
-_CRASHES_TOLERATED = 1
 
 
 def _edit(path: str, content: str, *, secret: bool = False, mode: int = 0o600) -> File:
@@ -147,17 +145,6 @@ def _processes() -> list[_Process]:
     return found
 
 
-def _raise_if_crashing(pod: str, since: float) -> None:
-    logs = [
-        log for log in Path("/var/log/pods").glob(f"kube-system_{pod}-*/{pod}/*.log") if log.stat().st_mtime > since
-    ]
-    if log := next((log for log in logs if int(log.stem) > _CRASHES_TOLERATED and log.stat().st_size), None):
-        lines = (line.split(" ", 3)[-1] for line in last_lines(read_text(log) or "", 8).splitlines())
-        raise SlipwayError(
-            f"{pod} exits after it starts.", evidence="\n".join(lines), remedy="Check kubeadm_cluster_config."
-        )
-
-
 def shortfall(node_ip: str, since: float) -> str | None:
     """A pod whose manifest we changed must be a new process: the old one answers for a while longer."""
     changed, running = undo.paths("control-plane"), _processes()
@@ -166,9 +153,11 @@ def shortfall(node_ip: str, since: float) -> str | None:
         manifest = Path(layout.MANIFESTS, f"{pod}.yaml")
         written_at = manifest.stat().st_mtime if str(manifest) in changed and manifest.exists() else 0
         if not any(process.name == pod and process.started_at > written_at for process in running):
-            if written_at:
-                with suppress(FileNotFoundError):
-                    _raise_if_crashing(pod, since)
+            if written_at and pod_logs.is_crashing(pod, since):
+                said = "\n".join(pod_logs.last_words(pod, 8))
+                raise SlipwayError(
+                    f"{pod} exits after it starts.", evidence=said, remedy="Check kubeadm_cluster_config."
+                )
             return f"{pod} to start"
     if is_stacked and not observe.local_etcd(node_ip).is_healthy():
         return "etcd to be healthy"

@@ -10,7 +10,7 @@ from .._host.certificates import on_disk, unserved
 from .._host.errors import DeadlineError, SlipwayError
 from .._host.job import Job
 from .._host.waits import wait_for
-from . import admin_copies, certificates, control_plane, layout, observe, program, static_pods
+from . import admin_copies, certificates, control_plane, layout, observe, pod_logs, program, static_pods
 from .certificates import UNDO, Leaf
 from .wanted import Params
 
@@ -102,6 +102,6 @@ def renew(params: Params, job: Job) -> None:
     except DeadlineError as error:
         raise SlipwayError(
             error.what,
-            evidence="\n".join(map(static_pods.last_words, memo["stopped"])),
+            evidence="\n".join(f"{pod}: {line}" for pod in memo["stopped"] for line in pod_logs.last_words(pod, 4)),
             remedy="The new certificates stay, since the old ones would only expire. Mend the cause, and run again.",
         ) from error

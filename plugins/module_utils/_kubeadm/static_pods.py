@@ -11,8 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .._host.errors import SlipwayError, last_lines
-from .._host.files import read_text
+from .._host.errors import SlipwayError
 
 PROC = Path("/proc")
 # The kubelet gives each container this mount. Only a static pod's id has no dashes, so no tenant's etcd can match.
@@ -61,9 +60,3 @@ def stop(containers: Collection[str]) -> None:
 def awaited(containers: Collection[str]) -> str | None:
     absent = set(containers) - {process.container for process in processes(containers)}
     return f"{min(absent)} to start" if absent else None
-
-
-def last_words(container: str) -> str:
-    logs = sorted(Path("/var/log/pods").glob(f"kube-system_*/{container}/*.log"), key=lambda log: log.stat().st_mtime)
-    lines = last_lines(read_text(logs[-1]) or "", 4).splitlines() if logs else []
-    return "\n".join(f"{container}: {line.split(' ', 3)[-1]}" for line in lines)
