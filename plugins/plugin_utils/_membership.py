@@ -25,11 +25,13 @@ class EtcdView:
     # It has a leader and a quorum.
     healthy: bool
     members: tuple[EtcdMember, ...] = ()
+    # Its database has reached the quota, and takes no more writes.
+    full: bool = False
 
     @classmethod
     def of(cls, seen: dict[str, Any] | None) -> EtcdView | None:
         members = tuple(EtcdMember(**each) for each in seen["members"]) if seen else ()
-        return cls(seen["running"], seen["healthy"], members) if seen else None
+        return cls(seen["running"], seen["healthy"], members, seen.get("full", False)) if seen else None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ def state_of(address: str, view: EtcdView) -> str:
     """In a word or two, by the member's own account."""
     if not view.healthy:
         return "unhealthy" if view.running else "down"
+    if view.full:
+        return "out of space"
     return "a learner" if any(member.learner and member.address == address for member in view.members) else "healthy"
 
 

@@ -16,6 +16,13 @@ from urllib.parse import urlsplit
 from .._host import net
 from .._host.errors import SlipwayError
 
+# A database at its quota takes no more writes, but its members still make a quorum, which the gate must protect.
+HEALTH = "health?exclude=NOSPACE"
+
+
+def is_full(url: str, context: ssl.SSLContext | None = None) -> bool:
+    return "NOSPACE" in net.ask(f"{url}/health", context=context, timeout=5).body
+
 
 class Refusal(SlipwayError):
     """etcd did not carry out a request, which it may well do a moment later."""
@@ -44,7 +51,7 @@ class Etcd:
 
     def is_healthy(self) -> bool:
         """etcd answers this with a read through the quorum."""
-        return net.ask(f"{self.url}/health", context=self.context, timeout=5).status == 200
+        return net.ask(f"{self.url}/{HEALTH}", context=self.context, timeout=5).status == 200
 
     def members(self) -> dict[str, dict[str, Any]]:
         """By id."""
@@ -89,4 +96,5 @@ class Etcd:
     def view(self) -> dict[str, Any]:
         healthy = self.is_healthy()
         members = list(self.members().values()) if healthy else []
-        return {"running": healthy or self.is_running(), "healthy": healthy, "members": members}
+        full = healthy and is_full(self.url, self.context)
+        return {"running": healthy or self.is_running(), "healthy": healthy, "members": members, "full": full}

@@ -9,6 +9,7 @@ import ssl
 from pathlib import Path
 from typing import Any
 
+from .._etcd import client
 from .._host import files, net
 from .._kube.nodes import shortfall
 from .config import setting
@@ -37,11 +38,18 @@ def _ask_as(identity: Path, url: str) -> net.Reply:
     return net.ask(url, context=context)
 
 
+def _etcd_metrics_url(node: Node) -> str:
+    return f"http://{loopback(node)}:2381"
+
+
 def etcd_health(node: Node) -> int:
     """The HTTP status: 503 without quorum, 0 if it does not run. 200 says nothing about the other members."""
-    host = loopback(node)
-    status = net.ask(f"http://{host}:2381/health").status
-    return status or (503 if net.accepts_connections(host.strip("[]"), 2379) else 0)
+    status = net.ask(f"{_etcd_metrics_url(node)}/{client.HEALTH}").status
+    return status or (503 if net.accepts_connections(loopback(node).strip("[]"), 2379) else 0)
+
+
+def etcd_is_full(node: Node) -> bool:
+    return client.is_full(_etcd_metrics_url(node))
 
 
 def etcd_members(node: Node) -> list[dict[str, Any]]:

@@ -28,7 +28,8 @@ def _etcd(found: Node) -> dict[str, Any]:
         for one in health.etcd_members(found)
     ]
     status = health.etcd_health(found)
-    return {"running": status != 0, "healthy": status == 200, "members": members}
+    full = status == 200 and health.etcd_is_full(found)
+    return {"running": status != 0, "healthy": status == 200, "members": members, "full": full}
 
 
 def _nodes(found: Node, program: str) -> dict[str, Any] | None:

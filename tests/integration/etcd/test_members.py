@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd import credentials, layout, teardown, upkeep
@@ -158,6 +159,19 @@ def test_the_manuals_restore_gives_one_member_that_others_join(machines, tmp_pat
     third.run(peers=[first.address], replace=True)
     assert roll_call(third) == [("e1", False), ("e3", False)]
     assert third.etcdctl("get", "/registry/kept", "--print-value-only") == "yes\n"
+
+
+def test_a_full_database_still_has_its_quorum_and_takes_a_larger_quota(machines):
+    first = machines[0]
+    assert not first.seen()["view"]["full"]
+    first.run(config={"quota-backend-bytes": 4096})
+    with pytest.raises(subprocess.CalledProcessError):
+        first.etcdctl("put", "one", "more")
+    view = first.seen()["view"]
+    assert (view["healthy"], view["full"], len(view["members"])) == (True, True, 2)
+    assert first.run(config={"quota-backend-bytes": 1 << 30})
+    first.etcdctl("alarm", "disarm")
+    assert not first.seen()["view"]["full"]
 
 
 def test_teardown_stops_it_and_deletes_only_its_data(machines):
