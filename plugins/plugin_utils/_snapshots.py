@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..module_utils._snapshot import store
@@ -77,13 +78,13 @@ class Found(NamedTuple):
     age: float
 
 
-def newest(cluster: Cluster, kind: str = "") -> Found | None:
-    """Of the archives on the servers that were observed."""
+def newest(cluster: Cluster, kind: str = "", versions: Collection[Version] = ()) -> Found | None:
+    """Of the archives on the servers that were observed; only of this kind and these versions, if given."""
     found = (
         Found(host, each["path"], each["age"])
         for host in cluster.servers
         for each in host.seen.get("snapshots", {}).get("newest", ())
-        if kind in ("", each["kind"])
+        if kind in ("", each["kind"]) and (not versions or Version.parse(each["version"]) in versions)
     )
     return min(found, key=lambda each: each.age, default=None)
 

@@ -22,7 +22,7 @@ def safeguard(cluster: Cluster, plan: Plan, problems: Problems) -> None:
         return
     # Once a server has had the new version, a further snapshot would be of no use for going back.
     is_begun = any(host.member.version == cluster.version for host in members)
-    if is_begun and (found := _snapshots.newest(cluster, _KIND)):
+    if is_begun and (found := _snapshots.newest(cluster, _KIND, former)):
         holder, path = found.host, found.path
     elif not cluster.vars["slipway_upgrade_snapshot"]:
         problems.warn("slipway_upgrade_snapshot is false, so the upgrade goes ahead without a snapshot.")

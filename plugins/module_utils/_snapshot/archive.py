@@ -8,8 +8,8 @@ import io
 import json
 import tarfile
 import zlib
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import IO, Any
@@ -127,13 +127,17 @@ def _parse(text: bytes, label: str) -> Manifest:
     return manifest
 
 
-def _walk(archive: tarfile.TarFile, into: Path | None, label: str) -> Manifest:
-    members = iter(archive)
+def _manifest(archive: tarfile.TarFile, members: Iterator[tarfile.TarInfo], label: str) -> Manifest:
     first = next(members, None)
     content = first and first.name == MANIFEST and first.isfile() and archive.extractfile(first)
     if not content:
         raise ValueError(f"it does not start with {MANIFEST}")
-    manifest = _parse(content.read(_MANIFEST_LIMIT), label)
+    return _parse(content.read(_MANIFEST_LIMIT), label)
+
+
+def _walk(archive: tarfile.TarFile, into: Path | None, label: str) -> Manifest:
+    members = iter(archive)
+    manifest = _manifest(archive, members, label)
     awaited = dict(manifest.files)
     for member in members:
         entry = awaited.pop(member.name, None)
@@ -149,19 +153,32 @@ def _walk(archive: tarfile.TarFile, into: Path | None, label: str) -> Manifest:
     return manifest
 
 
-def read(path: Path, *, into: Path | None = None, label: str = "") -> Manifest:
-    """Verifies every byte. With `into`, a directory that only we may enter, the files are also put there."""
-    label = label or str(path)
+@contextmanager
+def _opened(path: Path, label: str) -> Iterator[tuple[gzip.GzipFile, tarfile.TarFile]]:
     try:
         with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
-            manifest = _walk(archive, into, label)
-            # gzip's own checksum comes last.
-            while packed.read(_BLOCK):
-                pass
+            yield packed, archive
     except EOFError as error:
         raise SlipwayError(f"{label} is truncated. Copy it again, or use another snapshot.") from error
     except (gzip.BadGzipFile, zlib.error, tarfile.TarError, ValueError) as error:
         raise SlipwayError(f"{label} is damaged, or no archive of ours: {error}. Use another snapshot.") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise SlipwayError(f"{label} is no archive of ours: {MANIFEST} is not as we write it.") from error
+
+
+def read(path: Path, *, into: Path | None = None, label: str = "") -> Manifest:
+    """Verifies every byte. With `into`, a directory that only we may enter, the files are also put there."""
+    label = label or str(path)
+    with _opened(path, label) as (packed, archive):
+        manifest = _walk(archive, into, label)
+        # gzip's own checksum comes last.
+        while packed.read(_BLOCK):
+            pass
     return manifest
+
+
+def version_in(path: Path) -> str:
+    """By the manifest alone. Empty if that cannot be read."""
+    with suppress(SlipwayError, OSError), _opened(path, str(path)) as (_, archive):
+        return _manifest(archive, iter(archive), str(path)).about.version
+    return ""

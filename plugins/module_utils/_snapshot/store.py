@@ -45,10 +45,15 @@ def _archives(directory: Path, cluster_name: str) -> dict[str, list[Path]]:
 
 
 def newest(directory: str, cluster_name: str) -> list[dict[str, Any]]:
-    """One of each kind, with its age in seconds."""
+    """One of each kind, with its age in seconds and the version that it is of."""
     return [
-        {"kind": kind, "path": str(paths[-1]), "age": max(time.time() - paths[-1].stat().st_mtime, 0)}
-        for kind, paths in _archives(Path(directory), cluster_name).items()
+        {
+            "kind": kind,
+            "path": str(path),
+            "age": max(time.time() - path.stat().st_mtime, 0),
+            "version": archive.version_in(path),
+        }
+        for kind, (*_, path) in _archives(Path(directory), cluster_name).items()
     ]
 
 
