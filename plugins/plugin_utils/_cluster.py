@@ -150,8 +150,9 @@ class Cluster:
         return frozenset(address for host in self.leaving for address in host.node_ips)
 
     def can_drain(self, host: Host) -> bool:
-        """Pods cannot leave a node that is down, and have nowhere to go from the only one."""
-        return len(self.nodes) > 1 and bool(self.nodes.get(host.node_name, {}).get("ready"))
+        """Pods cannot leave a node that is down, and have nowhere to go from the only one that is up."""
+        others = (node.get("ready") for name, node in self.nodes.items() if name != host.node_name)
+        return bool(self.nodes.get(host.node_name, {}).get("ready")) and any(others)
 
     @property
     def changes_members(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._host.commands import run
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._host.waits import Clock
@@ -19,7 +20,7 @@ def api(kubeconfig):
     return Kubectl([str(program("kubectl"))], str(kubeconfig))
 
 
-def node_with_pod(api, name, *, cordoned=False, **spec):
+def node_with_pod(api, name, *, cordoned=False, phase="Running", **spec):
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": name, "uid": name, "controller": True}
     metadata = {"name": name, "namespace": "default", "labels": {"app": name}, "ownerReferences": [owner]}
     spec = {"nodeName": name, "containers": [{"name": "it", "image": "it"}], **spec}
@@ -27,7 +28,7 @@ def node_with_pod(api, name, *, cordoned=False, **spec):
     api.apply(
         [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": {"unschedulable": cordoned}}, pod]
     )
-    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    status = {"phase": phase, "conditions": [{"type": "Ready", "status": "True"}]}
     api.patch(Ref.of(pod), {"status": status}, subresource="status")
 
 
@@ -44,6 +45,17 @@ def refusal(api, name, *, delete_emptydir_data=True):
     with pytest.raises(SlipwayError) as failure:
         drain(api, [name], Job(clock=Clock(2)), delete_emptydir_data=delete_emptydir_data)
     return str(failure.value)
+
+
+def test_more_finished_pods_than_one_kubectl_gets_through_are_all_evicted(api, monkeypatch):
+    api.apply([{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "littered"}}])
+    for number in range(25):
+        node_with_pod(api, f"done-{number}", nodeName="littered", phase="Succeeded")
+    # Only the first call is cut short, since a busy machine might not even start kubectl in that time.
+    limits = iter([1.5])
+    monkeypatch.setattr(f"{drain.__module__}.run", lambda *argv, **how: run(*argv, timeout=next(limits, 120), **how))
+    drain(api, ["littered"], Job(clock=Clock(300)), delete_emptydir_data=True)
+    assert not [pod for pod in api.search("v1", "Pod") if pod["spec"]["nodeName"] == "littered"]
 
 
 def test_a_budget_is_named_with_its_pod_and_the_node_takes_pods_again(api):

@@ -62,7 +62,12 @@ def drain(
     def obstacle() -> str | None:
         seconds = max(min(_SLICE_SECONDS, int(job.clock.remaining)), 2)
         options = ["--ignore-daemonsets", f"--delete-emptydir-data={delete_emptydir_data}", f"--timeout={seconds}s"]
-        done = run([*kubectl.command, "drain", *options, *names], env=NO_PROXY, check=False)
+        try:
+            done = run([*kubectl.command, "drain", *options, *names], env=NO_PROXY, check=False)
+        except DeadlineError:
+            # kubectl evicts five pods a second, finished ones too, and works off its queue whatever its timeout is.
+            job.change(f"drain {', '.join(names)}")
+            return f"{', '.join(names)} to drain (kubectl has not got through its pods)"
         if "evicting pod" in done.stdout:
             job.change(f"drain {', '.join(names)}")
         if not done.returncode:

@@ -106,11 +106,15 @@ def test_the_snapshot_can_be_waived_with_a_warning():
 def test_an_upgrade_that_was_cut_off_names_its_first_snapshot_and_takes_no_other():
     seen = built(("s1",), k3s_version="1.34.3")
     seen["s1"]["k3s"]["member"]["version_before"] = "v1.33.8+k3s1"
-    seen["s1"]["snapshots"] = {"newest": [{"path": "/before.tar.gz", "age": 60, "kind": "upgrade"}]}
+    snapshot = {"path": "/before.tar.gz", "age": 60, "kind": "upgrade", "version": "v1.33.8+k3s1"}
+    seen["s1"]["snapshots"] = {"newest": [snapshot]}
     run = Run(seen)
     assert run.cluster.servers[0].member.previous_version == Version(1, 33, 8, "+k3s1")
     assert "s1:/before.tar.gz -e k3s_version=v1.33.8+k3s1" in run.plan.way_back
     assert "network" not in run.plan.steps
+
+    snapshot["version"] = "v1.33.7+k3s1"
+    assert "/before.tar.gz" not in Run(seen).plan.way_back, "that one is of an earlier upgrade"
 
 
 def test_the_new_images_are_on_every_member_before_the_first_restart():
@@ -131,3 +135,10 @@ def test_an_external_datastore_is_said_to_be_the_users_to_save():
     run = Run(built(("s1",), k3s_version="1.33.5", **external), k3s_version="1.34.3", **external)
     assert (run.errors, "network" in run.plan.steps) == ("", False)
     assert "The datastore is external, so no snapshot is taken" in run.warnings
+
+
+def test_a_node_that_is_down_is_no_place_to_drain_to():
+    cluster = decided(cluster_at(s1="v1.34.3", w1="v1.34.3"))[0]
+    assert cluster.can_drain(cluster.hosts["s1"])
+    cluster.nodes[cluster.hosts["w1"].node_name]["ready"] = False
+    assert not cluster.can_drain(cluster.hosts["s1"])
