@@ -83,10 +83,18 @@ def api_shortfall(node_ip: str) -> str | None:
     return None
 
 
+def _stray_manifests() -> list[str]:
+    """The kubelet reads every file there but hidden ones, so a backup of a manifest can win over the manifest."""
+    pattern = r"^  name: (etcd|kube-apiserver|kube-controller-manager|kube-scheduler)$"
+    pods = {path: _find(pattern, str(path)) for path in Path(layout.MANIFESTS).glob("[!.]*") if path.is_file()}
+    return sorted(str(path) for path, pod in pods.items() if pod and path.name != f"{pod}.yaml")
+
+
 def _observe_server(node_ip: str) -> dict[str, Any]:
     config = cluster_config()
     seen: dict[str, Any] = {
         "version": control_plane_version(),
+        "stray_manifests": _stray_manifests(),
         "certificates": list(map(asdict, certificates.of_server(node_ip))),
         "fixed": {key: layout.dig(config, key) for key in layout.FIXED_KEYS} if config else {},
     }

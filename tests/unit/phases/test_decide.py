@@ -206,6 +206,7 @@ def test_the_endpoint_leaves_a_wiped_server():
     ("seen", "variables", "message"),
     [
         ({"networks": ["05-cilium.conflist"]}, {}, "already has a pod network (05-cilium.conflist)"),
+        ({"stray_manifests": ["etcd.yaml.bak"]}, {}, "may run etcd.yaml.bak in place of the real manifest"),
         ({"overrides": ["10-kubeadm.conf"]}, {}, "10-kubeadm.conf would start another kubelet"),
         (
             {},

@@ -65,6 +65,11 @@ def _refuse_unfit_kubelet(cluster: Cluster, host: Host, problems: Problems) -> N
         )
 
 
+def _refuse_stray_manifests(cluster: Cluster, host: Host, problems: Problems) -> None:
+    for path in host.seen["kubeadm"].get("stray_manifests", ()) if cluster.converges else ():
+        problems.error(f"the kubelet may run {path} in place of the real manifest. Move it out of there.", host.name)
+
+
 def _marks_as_server(host: Host) -> bool:
     """An adopted control plane keeps the taint and the label that it has, unless it is listed as a worker."""
     return host.is_server and (host.worker or not inherited.has_their_unit(host))
@@ -187,6 +192,7 @@ class Kubeadm(Distribution):
         for host in cluster.hosts.values():
             if host.intent:
                 _refuse_unfit_kubelet(cluster, host, problems)
+                _refuse_stray_manifests(cluster, host, problems)
             if not host.member.cluster:
                 continue
             seen = host.seen["kubeadm"]
