@@ -18,6 +18,8 @@ from .._host.errors import SlipwayError
 
 # A database at its quota takes no more writes, but its members still make a quorum, which the gate must protect.
 HEALTH = "health?exclude=NOSPACE"
+# Each API server keeps a key here that is named by its address, and expires 15 seconds after it has stopped.
+_API_SERVERS = b"/registry/masterleases/"
 
 
 def is_full(url: str, context: ssl.SSLContext | None = None) -> bool:
@@ -63,6 +65,13 @@ class Etcd:
             }
             for member in self._call("cluster/member/list", {})["members"]
         }
+
+    def api_servers(self) -> list[str]:
+        """The addresses of those that use this etcd now."""
+        bounds = {"key": _API_SERVERS, "range_end": _API_SERVERS + b"\xff"}
+        request = {name: base64.b64encode(key).decode() for name, key in bounds.items()}
+        found = self._call("kv/range", {**request, "keys_only": True}).get("kvs", ())
+        return [base64.b64decode(each["key"]).removeprefix(_API_SERVERS).decode() for each in found]
 
     def add_learner(self, peer_url: str) -> None:
         self._call("cluster/member/add", {"peerURLs": [peer_url], "isLearner": True})

@@ -53,12 +53,19 @@ def view(address: str) -> dict[str, Any]:
     return {"running": net.accepts_connections(address, layout.CLIENT_PORT), "healthy": False, "members": []}
 
 
+def _api_servers(address: str) -> list[str]:
+    with suppress(SlipwayError):
+        return credentials.etcd_at(address).api_servers()
+    return []
+
+
 def observe(*, data_dir: str) -> dict[str, Any]:
     in_use = flag("data-dir") or data_dir
     if not is_ours():
         # With or without a log, which another's etcd may keep elsewhere: a first start would delete the rest.
         return {"foreign": Path(in_use, layout.DATA).exists() or systemd.status(layout.UNIT).exists}
     address = _address()
+    seen = view(address) if address else None
     return {
         "name": flag("name"),
         "address": address,
@@ -66,7 +73,8 @@ def observe(*, data_dir: str) -> dict[str, Any]:
         "has_data": has_data(in_use),
         "holds_kubernetes": _holds_kubernetes(in_use),
         "holds_authority": credentials.holds_authority(),
-        "view": view(address) if address else None,
+        "view": seen,
+        "api_servers": _api_servers(address) if seen and seen["healthy"] else [],
         **credentials.observe(layout.MEMBER, "etcd-member"),
     }
 

@@ -8,7 +8,7 @@ from ....module_utils._etcd.layout import client_url
 from ... import _restoring, _snapshots
 from ..._cluster import Cluster, ExternalEtcd, Restore
 from ..._hosts import Host
-from ..._problems import Problems
+from ..._problems import Problems, listed
 from ..._step import Step
 from ..._version import Version
 from . import roster, settings
@@ -28,8 +28,21 @@ def _settle_version(cluster: Cluster, restore: Restore, problems: Problems) -> N
         cluster.vars["etcd_version"] = str(installed if installed and installed[:2] == theirs[:2] else theirs)
 
 
+def _refuse_one_in_use(cluster: Cluster, problems: Problems) -> None:
+    """A rehearsal on empty servers must not take the data from under the cluster that still runs."""
+    users = {host.name: each for host in cluster.in_group(GROUP) if (each := store_of(host).api_servers)}
+    if users and not any(host.member.cluster for host in cluster.servers):
+        addresses = listed(sorted({address for each in users.values() for address in each}))
+        problems.error(
+            f"its etcd is in use by API servers that the inventory lacks, at {addresses}. List them, or shut them down "
+            "and wait 15 seconds. To rehearse a restore, list other hosts in the group etcd.",
+            *users,
+        )
+
+
 def before_restore(cluster: Cluster, restore: Restore, problems: Problems) -> None:
     _settle_version(cluster, restore, problems)
+    _refuse_one_in_use(cluster, problems)
     stores = {host: store_of(host) for host in cluster.in_group(GROUP)}
     members = [host for host, store in stores.items() if store.has_data]
     # A restore that was cut off may have given some hosts a new CA.

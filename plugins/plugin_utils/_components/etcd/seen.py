@@ -32,6 +32,8 @@ class Store:
     has_credentials: bool = False
     certificates: Sequence[Mapping[str, Any]] = ()
     view: EtcdView | None = None
+    # The addresses of those that use it now.
+    api_servers: Sequence[str] = ()
 
     @property
     def is_healthy(self) -> bool:
