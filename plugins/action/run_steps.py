@@ -22,7 +22,7 @@ class ActionModule(WaitingAction):
 
     def perform(self, task_vars: dict[str, Any]) -> Result:
         wave, host = str(self._task.args["wave"]), task_vars["inventory_hostname"]
-        steps: list[Step] = _run.get(f"steps {wave}", host, [])
+        steps = _run.steps(wave, host)
         total: Result = {"changes": [], "diff": []}
         try:
             with reaching_host():

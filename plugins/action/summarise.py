@@ -19,8 +19,8 @@ class ActionModule(ControllerAction):
             raise SlipwayError(f"{host} is not as the inventory wants it. {reason}", remedy="Mend that, and run again.")
         if host in _run.speaker() and (summary := _run.get("plan", "summary")[bool(_run.hosts("failed"))]):
             say(summary)
-            settled = {*_run.everything("done workers"), *_run.hosts("failed")}
-            if waiting := [name for name in _run.get("hosts", "workers") if name not in settled]:
+            failed = _run.everything("failed")
+            if waiting := [name for name in _run.workers_not_done() if name not in failed]:
                 say(f"Restarts stopped at the first failure, so these still await their change: {listed(waiting)}")
         outcome: Result = _run.get("plan", "outcome", {})
         return {**outcome, **_awx.artifacts(**outcome)} if outcome else {}

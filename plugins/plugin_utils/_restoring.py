@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ._cluster import Cluster, Restore
@@ -69,4 +70,6 @@ def first_steps(host: Host, restore: Restore) -> list[Step]:
 def api_steps(cluster: Cluster, wave: ApiWave) -> list[Step]:
     if wave == "network":
         return [_noting("serving", cluster.restore.source)] if cluster.restore else []
-    return [_noting("ended")] if wave == "finish" and cluster.follows_restore else []
+    # While the record stays, site.yml restarts the workers as a restore does.
+    ending = replace(_noting("ended"), after_workers=True)
+    return [ending] if wave == "finish" and cluster.follows_restore else []

@@ -15,7 +15,7 @@ from typing import Any
 from ansible import constants
 
 from ._plan import LEAD_WAVES
-from ._step import REBOOT
+from ._step import REBOOT, Step
 
 
 def _path(topic: str, key: str = "") -> Path:
@@ -72,6 +72,17 @@ def hosts(group: str) -> list[str]:
     # The lead's steps are only delegated from their host, so they run even if that host has failed.
     failed = () if group in LEAD_WAVES else everything("failed")
     return [host for host in get("hosts", group, []) if host not in failed]
+
+
+def steps(wave: str, host: str) -> list[Step]:
+    """Those of the plan that are still to be taken."""
+    return [step for step in get(f"steps {wave}", host, []) if not (step.after_workers and workers_not_done())]
+
+
+def workers_not_done() -> list[str]:
+    """Those whose turn has failed, or never came."""
+    done = everything("done workers")
+    return [name for name in get("hosts", "workers", []) if name not in done]
 
 
 def speaker() -> list[str]:

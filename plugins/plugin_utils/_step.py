@@ -70,6 +70,8 @@ class Step:
     # In such a wave, its host goes before the others.
     urgent: bool = False
     artifacts: Sequence[Artifact] = ()
+    # In Finish: it is left for a later run, unless every worker's turn has succeeded.
+    after_workers: bool = False
     # What an API step would create, for check mode on a cluster that does not exist yet.
     creates: Sequence[Object] = ()
 

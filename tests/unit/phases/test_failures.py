@@ -1,4 +1,4 @@
-"""What is repeated of a task that failed, which may be a user's hook."""
+"""What follows a task that failed, which may be a user's hook."""
 
 from types import SimpleNamespace
 
@@ -9,6 +9,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible_collections.slipway.k8s.plugins.action import note_failure
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _run
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import ROLES
+from ansible_collections.slipway.k8s.plugins.plugin_utils._step import Step
 
 SAID = "https://example.com/hunter2 gave 403"
 
@@ -32,3 +33,13 @@ def test_so_do_the_last_words_of_a_run_that_stops(no_log, repeated):
     text = getattr(template, "trust_as_template", str)(block["rescue"][-1]["ansible.builtin.fail"]["msg"])
     said = template.Templar(DataLoader(), rescued(no_log)).template(text)
     assert said == f"The run stops at the failure above. {repeated}"
+
+
+@pytest.mark.parametrize(("done", "taken"), [(["w1"], ["health"]), (["w1", "w2"], ["health", "ending"])])
+def test_a_step_that_follows_the_workers_waits_for_them_all(done, taken, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "DEFAULT_LOCAL_TMP", str(tmp_path))
+    _run.put("hosts", ["w1", "w2"], "workers")
+    _run.put("steps finish", [Step("health", {}, []), Step("ending", {}, [], after_workers=True)], "s1")
+    for name in done:
+        _run.put("done workers", True, name)
+    assert [step.module for step in _run.steps("finish", "s1")] == taken

@@ -247,7 +247,8 @@ def test_once_the_api_is_back_a_restore_is_only_finished(run):
         ("workers", "w1"),
     ]
     assert modules(plan, "admit", "s2") == ["kubeadm_cluster"]
-    assert plan.steps["finish"]["s2"][-1].args["state"] == "ended"
+    ending = plan.steps["finish"]["s2"][-1]
+    assert (ending.args["state"], ending.after_workers) == ("ended", True)
 
 
 def test_another_snapshot_starts_over():
@@ -285,6 +286,17 @@ def test_another_clusters_etcd_is_not_stopped():
 
     assert "belong to different etcd clusters" in errors(api_server("s1", ETCD))
     assert not errors(noted(api_server("s1", ETCD), serving=False))
+
+
+@pytest.mark.parametrize(
+    ("s1", "users", "is_refused"),
+    [(empty, ["192.0.2.99"], True), (empty, [], False), (lambda name: api_server(name, ETCD), ["192.0.2.99"], False)],
+)
+def test_empty_servers_do_not_take_over_an_etcd_that_is_in_use(s1, users, is_refused):
+    hosts = {"s1": s1("s1"), **{name: store(name, ETCD, api_servers=users) for name in ETCD}}
+    _, plan, errors = restored(hosts, snapshot(etcd_mode="external", etcd_version="v3.5.30"))
+    assert ("e1, e2, e3: its etcd is in use by API servers that the inventory lacks" in errors) == is_refused
+    assert bool(plan.steps) != is_refused
 
 
 def test_the_survivor_of_an_external_etcd():

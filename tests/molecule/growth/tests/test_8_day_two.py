@@ -3,12 +3,24 @@
 import re
 
 import pytest
+import yaml
 
 from tests.lab.reboots import restarting
 
 pytestmark = pytest.mark.long
 
 CONFIRMED = {"slipway_confirm": "lab"}
+W1_FAILS = {"slipway_hook_pre_restart": "../tests/molecule/growth/files/failing.yml", "slipway_batch": 1}
+
+
+@pytest.fixture(scope="module")
+def archive(play, kubectl, tmp_path_factory):
+    """It has the ConfigMap `earlier`, and not `later`."""
+    path = str(tmp_path_factory.mktemp("snapshots") / "lab.tar.gz")
+    kubectl("create", "configmap", "earlier")
+    play("playbooks/snapshot.yml", variables={"slipway_snapshot_dest": path})
+    kubectl("create", "configmap", "later")
+    return path
 
 
 def members(etcdctl):
@@ -25,20 +37,23 @@ def test_a_member_of_etcd_reboots_before_a_worker(lab, play, get, etcdctl):
     assert "unschedulable" not in get("node", "w2")["spec"]
 
 
-def test_a_restore_onto_the_same_hosts_sets_their_data_aside(lab, play, kubectl, etcdctl, tmp_path):
-    archive = tmp_path / "lab.tar.gz"
-    kubectl("create", "configmap", "earlier")
-    play("playbooks/snapshot.yml", variables={"slipway_snapshot_dest": str(archive)})
-    kubectl("create", "configmap", "later")
-
-    run = play("playbooks/restore.yml", variables={"slipway_restore_from": str(archive), **CONFIRMED})
-    print(f"restore: {run.seconds:.0f} s")
+def test_a_restore_onto_the_same_hosts_sets_their_data_aside(lab, play, kubectl, etcdctl, archive):
+    variables = {"slipway_restore_from": archive, **CONFIRMED, **W1_FAILS}
+    run = play("playbooks/restore.yml", variables=variables, check=False)
+    assert "these still await their change: w2" in run.output
 
     found = kubectl("get", "configmap", "earlier", "later", "--ignore-not-found", "--output=name")
     assert found.split() == ["configmap/earlier"]
     assert members(etcdctl) == ["cp2", "e1", "e2"]
     for name in members(etcdctl):
         assert lab.exec(name, "find /var/backups/slipway/before-restore-* -name db").stdout
+
+
+def test_the_next_run_restarts_the_kubelets_that_the_restore_did_not_reach(play, pids):
+    before = pids()
+    play()
+    after = pids()
+    assert [name for name in before if before[name]["kubelet"] != after[name]["kubelet"]] == ["w1", "w2"]
     assert play().changed == 0
 
 
@@ -53,3 +68,15 @@ def test_a_dead_control_plane_leaves_etcd_and_the_api_server_that_stays(lab, pla
     command = lab.exec("cp1", "cat /proc/$(pidof kube-apiserver)/cmdline").stdout
     endpoints = re.search("--etcd-servers=([^\0]*)", command)[1].split(",")
     assert endpoints == sorted(f"https://{lab.address(name)}:2379" for name in ("e1", "e2"))
+
+
+def test_a_rehearsal_on_an_empty_server_leaves_the_etcd_that_is_in_use(lab, play, pids, archive, tmp_path):
+    inventory = yaml.safe_load(lab.inventory.read_text())
+    groups = {"kube_control_plane": ["cp2"], "etcd": ["e1", "e2"]}
+    inventory["all"]["children"] = {group: {"hosts": dict.fromkeys(names)} for group, names in groups.items()}
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump(inventory))
+    variables = {"slipway_restore_from": archive, "slipway_api_endpoint": lab.address("cp2"), **CONFIRMED}
+    before = pids()
+    run = play("playbooks/restore.yml", inventory=tmp_path / "hosts.yml", variables=variables, check=False)
+    assert f"in use by API servers that the inventory lacks, at {lab.address('cp1')}." in " ".join(run.output.split())
+    assert pids() == before
