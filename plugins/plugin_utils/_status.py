@@ -62,14 +62,15 @@ def _row(cluster: Cluster, host: Host, plan: Plan | None, faults: Messages) -> d
     }
     for part in parts:
         row.update(part.status(cluster, host))
-    expired = listed((each.name for each in certificates if each.seconds_left <= 0), 4)
+    expired = [each for each in certificates if each.seconds_left <= 0]
+    remedies = " ".join(sorted(set(map(_expiry.remedy, expired))))
     found = {
         f"could not be observed. {host.unknown.partition(chr(10))[0]}": host.unknown,
         "is not Ready.": row["ready"] is False,
         "has joined, but the API lists no Node for it.": member.joined and cluster.nodes and not node,
         "its API does not answer.": host.is_server and member.joined and not member.serving,
         f"its etcd is {row['etcd']}.": row["etcd"] not in (None, "healthy"),
-        f"has expired certificates ({expired}). Run: {_expiry.COMMAND}": expired,
+        f"has expired certificates ({listed((each.name for each in expired), 4)}). {remedies}": expired,
     }
     for fault in filter(found.get, found):
         faults.add(fault, host.name)

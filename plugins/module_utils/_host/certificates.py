@@ -35,6 +35,8 @@ class Certificate:
     authority: bool = False
     # Its program still runs with an earlier one. `expires_at` is then the earlier of the two, where both are known.
     stale: bool = False
+    # Another tool issued it, and only that tool can renew it.
+    foreign: bool = False
 
     def ends_within(self, days: int) -> bool:
         return self.seconds_left <= days * DAY

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._host import state, undo
 from .._host.certificates import Certificate, inspect, on_wire
 from .._host.files import read_text
-from . import admin_copies, layout, static_pods
+from . import admin_copies, external_etcd, layout, static_pods
 
 # The undo record that lasts while kubeadm writes, since it does not write atomically.
 UNDO = "kubeadm-certificates"
@@ -69,4 +69,5 @@ def of_kubeadm(node_ip: str) -> list[Certificate]:
 def of_server(node_ip: str) -> list[Certificate]:
     names = sorted({leaf.authority for leaf in leaves().values()})
     authorities = (inspect(name, f"{layout.PKI}/{name}.crt", authority=True) for name in names)
-    return [*of_kubeadm(node_ip), *(copy.certificate for copy in admin_copies.find()), *filter(None, authorities)]
+    others = filter(None, (*authorities, external_etcd.foreign_certificate()))
+    return [*of_kubeadm(node_ip), *(copy.certificate for copy in admin_copies.find()), *others]

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from .._etcd import credentials
 from .._etcd.layout import API_SERVER
+from .._host import state
+from .._host.certificates import Certificate, inspect
 from .._host.files import read_text
 from .._host.formats import deep_merge
 from . import layout
@@ -53,6 +56,14 @@ def as_in_use(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def endpoints() -> list[str]:
     return sorted(client_settings().get("endpoints", []))
+
+
+def foreign_certificate() -> Certificate | None:
+    """With which this API server reaches another tool's etcd."""
+    is_theirs = is_used() and API_SERVER.service not in state.names("owned")
+    path = client_settings().get("certFile") if is_theirs else None
+    found = inspect("apiserver-etcd-client", path) if path else None
+    return replace(found, foreign=True) if found else None
 
 
 def observe() -> dict[str, Any] | None:

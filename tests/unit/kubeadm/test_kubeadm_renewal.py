@@ -11,8 +11,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._etcd.layout import API_SERVER
 from ansible_collections.slipway.k8s.plugins.module_utils._host import certificates as reading
-from ansible_collections.slipway.k8s.plugins.module_utils._host import systemd
+from ansible_collections.slipway.k8s.plugins.module_utils._host import state, systemd
 from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
 from ansible_collections.slipway.k8s.plugins.module_utils._host.waits import Clock, StillWaiting
@@ -227,3 +228,18 @@ def test_only_this_nodes_static_pods_are_stopped_and_a_deaf_one_is_killed(tmp_pa
     assert static_pods.awaited(["etcd"]) == "etcd to start"
     for child in children:
         child.communicate()
+
+
+def test_the_certificate_for_an_etcd_is_foreign_unless_it_is_stacked_or_ours(server):
+    def foreign():
+        return [(each.path, each.ends_within(9)) for each in certificates.of_server("192.0.2.1") if each.foreign]
+
+    client = server.root / "node-s1.pem"
+    client.write_bytes(pem(8))
+    Path(layout.MANIFESTS, "kube-apiserver.yaml").write_text(f"    - --etcd-certfile={client}\n")
+    assert foreign() == []
+    Path(layout.MANIFESTS, "etcd.yaml").unlink()
+    Path(layout.PKI, "etcd/ca.key").unlink()
+    assert foreign() == [(str(client), True)]
+    state.save("owned", API_SERVER.service, {})
+    assert foreign() == []

@@ -66,3 +66,14 @@ def test_one_that_is_not_loaded_and_also_near_expiry_is_said_to_be_renewed():
     cluster.renews = True
     due = _expiry.due(cluster, cluster.hosts["s1"], [lasting("a", 3, stale=True), lasting("b", 300, stale=True)])
     assert _expiry.reasons(due) == ["renew a", "load the new b"]
+
+
+@pytest.mark.parametrize("renews", [False, True])
+def test_another_tools_is_never_renewed_and_always_warned_of(renews):
+    problems = Problems()
+    cluster = cluster_of(["s1"], problems, slipway_certs_renew_all=True)
+    cluster.renews, theirs = renews, [lasting("client", 3, foreign=True)]
+    _expiry.warn_of_expiry(cluster, cluster.hosts["s1"], theirs, problems)
+    assert _expiry.due(cluster, cluster.hosts["s1"], theirs) == []
+    (warning,) = problems.warnings.lines()
+    assert "expires on 2030-01-04. Renew /pki/client with the tool that issued it" in warning
