@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from .._host.errors import last_lines
@@ -15,23 +13,14 @@ ROOT = Path("/var/log/pods")
 _CRASHES_TOLERATED = 1
 
 
-def _beginnings(directory: Path) -> dict[int, float]:
-    """In whole seconds. The kubelet deletes old logs at any time, and a new one is empty at first."""
-    found = {}
-    for log in directory.glob("*.log"):
-        with suppress(FileNotFoundError, ValueError), log.open(errors="replace") as lines:
-            stamp = re.sub(r"\.\d+", "", lines.readline().partition(" ")[0])
-            found[int(log.stem)] = datetime.strptime(stamp, "%Y-%m-%dT%H:%M:%S%z").timestamp()
-    return found
-
-
 def is_crashing(container: str, since: float) -> bool:
-    """Starts from before do not count: the pod that is being replaced may have had many, and logs on as it ends."""
-    for directory in ROOT.glob(f"kube-system_{container}-*/{container}"):
-        began = _beginnings(directory)
-        earlier = max((number for number, moment in began.items() if moment < int(since)), default=-1)
-        if max(began, default=-1) > earlier + 1 + _CRASHES_TOLERATED:
-            return True
+    """Only a pod that was made since then counts: the one that it replaces may have had many starts, and still may."""
+    for pod in ROOT.glob(f"kube-system_{container}-*"):
+        # The kubelet deletes logs at any time. A pod's own directory is written to only as its container is first made.
+        with suppress(FileNotFoundError):
+            starts = (int(log.stem) for log in pod.glob(f"{container}/*.log") if log.stat().st_size)
+            if pod.stat().st_mtime > since and max(starts, default=0) > _CRASHES_TOLERATED:
+                return True
     return False
 
 
