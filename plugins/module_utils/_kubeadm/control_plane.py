@@ -145,7 +145,7 @@ def _processes() -> list[_Process]:
     return found
 
 
-def shortfall(node_ip: str, since: float) -> str | None:
+def shortfall(node_ip: str) -> str | None:
     """A pod whose manifest we changed must be a new process: the old one answers for a while longer."""
     changed, running = undo.paths("control-plane"), _processes()
     is_stacked = not external_etcd.is_used()
@@ -153,7 +153,8 @@ def shortfall(node_ip: str, since: float) -> str | None:
         manifest = Path(layout.MANIFESTS, f"{pod}.yaml")
         written_at = manifest.stat().st_mtime if str(manifest) in changed and manifest.exists() else 0
         if not any(process.name == pod and process.started_at > written_at for process in running):
-            if written_at and pod_logs.is_crashing(pod, since):
+            # When it was put in place, perhaps by a run that was cut off. An undo brings back the former mtime.
+            if written_at and pod_logs.is_crashing(pod, manifest.stat().st_ctime):
                 said = "\n".join(pod_logs.last_words(pod, 8))
                 raise SlipwayError(
                     f"{pod} exits after it starts.", evidence=said, remedy="Check kubeadm_cluster_config."

@@ -21,5 +21,5 @@ def follow_etcd(params: Params, job: Job) -> None:
     converge(
         Service("control-plane", edits, partial=True),
         job,
-        probe=lambda since: control_plane.shortfall(params["node_ip"], since),
+        probe=lambda since: control_plane.shortfall(params["node_ip"]),
     )

@@ -56,7 +56,7 @@ def shortfall_of_member(*, since: float, ready: bool) -> str | None:
         "node_ips": [node_ip],
         "wait_for_ready": ready,
     }
-    return (is_server and control_plane.shortfall(node_ip, since)) or _node_shortfall(params, since)
+    return (is_server and control_plane.shortfall(node_ip)) or _node_shortfall(params, since)
 
 
 def _require_runtime(params: Params) -> None:
@@ -93,7 +93,7 @@ def _converge_kubelet(params: Params, job: Job, *, api_answers: bool, old_versio
 def _converge_control_plane(params: Params, job: Job, *, has_tools: bool) -> None:
     generate = has_tools and not is_activated(wanted.control_plane(params), job)
     service = control_plane.service(params, can_generate=generate)
-    converge(service, job, probe=lambda since: control_plane.shortfall(params["node_ips"][0], since))
+    converge(service, job, probe=lambda since: control_plane.shortfall(params["node_ips"][0]))
 
 
 def bring_up(params: Params, job: Job) -> None:
@@ -135,4 +135,4 @@ def bring_up(params: Params, job: Job) -> None:
     if is_server and not moves:
         _converge_control_plane(params, job, has_tools=has_tools)
     if not job.check_mode:
-        wait_for(lambda: (is_server and control_plane.shortfall(node_ip, 0)) or _node_shortfall(params, 0), job.clock)
+        wait_for(lambda: (is_server and control_plane.shortfall(node_ip)) or _node_shortfall(params, 0), job.clock)

@@ -86,7 +86,7 @@ def _shortfall(node_ip: str, stopped: Sequence[str]) -> str | None:
     served = filter(certificates.is_served, certificates.leaves().values())
     return (
         static_pods.awaited(stopped)
-        or control_plane.shortfall(node_ip, 0)
+        or control_plane.shortfall(node_ip)
         or next(filter(None, (unserved(leaf.path, node_ip, leaf.port) for leaf in served)), None)
     )
 

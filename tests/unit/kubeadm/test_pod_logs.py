@@ -1,7 +1,10 @@
 import os
+import time
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import pod_logs
+from ansible_collections.slipway.k8s.plugins.module_utils._host import undo
+from ansible_collections.slipway.k8s.plugins.module_utils._host.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import control_plane, layout, pod_logs
 
 SINCE = 1000.5
 MADE_AT = {"old": 1000.25, "new": 1000.75}
@@ -41,3 +44,18 @@ def test_the_last_words_are_those_of_the_newest_log(write):
     os.utime(write("old", 7), (0, 0))
     write("new", 2, "unknown flag: --x")
     assert pod_logs.last_words("etcd", 1) == ["unknown flag: --x"]
+
+
+def test_a_crash_counts_against_the_manifest_that_caused_it_and_not_against_its_undo(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "MANIFESTS", str(tmp_path))
+    monkeypatch.setattr(control_plane, "_processes", list)
+    manifest = tmp_path / "etcd.yaml"
+    manifest.write_text("sound")
+    undo.begin("control-plane", [str(manifest)], was_running=True)
+    manifest.write_text("broken")
+    time.sleep(0.02)
+    os.utime(write("new", 2, "unknown flag: --x").parent.parent)
+    with pytest.raises(SlipwayError, match="unknown flag: --x"):
+        control_plane.shortfall("192.0.2.1")
+    undo.restore("control-plane")
+    assert control_plane.shortfall("192.0.2.1") == "etcd to start"
