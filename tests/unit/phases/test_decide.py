@@ -244,3 +244,10 @@ def test_kubelet_settings_get_the_types_that_the_kubelet_wants():
         decided({"s1": empty("s1")}, kubeadm_kubelet_config=typed)[1].steps["first"]["s1"][-1].args["kubelet_config"]
     )
     assert [config[key] for key in typed] == [200, True, {"cpu": "1"}, "0"]
+
+
+def test_a_stray_manifest_keeps_no_worker_from_being_added():
+    observation = member("s1")
+    observation["seen"]["kubeadm"]["stray_manifests"] = ["etcd.yaml.bak"]
+    _, plan, errors = decided({"s1": observation, "w1": empty("w1")}, purpose="add")
+    assert (errors, plan.hosts("worker_joins")) == ("", ["w1"])

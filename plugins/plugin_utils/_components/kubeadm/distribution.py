@@ -66,7 +66,7 @@ def _refuse_unfit_kubelet(cluster: Cluster, host: Host, problems: Problems) -> N
 
 
 def _refuse_stray_manifests(cluster: Cluster, host: Host, problems: Problems) -> None:
-    for path in host.seen["kubeadm"].get("stray_manifests", ()) if cluster.converges else ():
+    for path in host.seen["kubeadm"].get("stray_manifests", ()) if cluster.changes_members else ():
         problems.error(f"the kubelet may run {path} in place of the real manifest. Move it out of there.", host.name)
 
 
