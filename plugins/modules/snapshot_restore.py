@@ -15,9 +15,10 @@ options:
     description:
       - V(unpacked) verifies O(src), and unpacks it in C(/var/lib/slipway/restore).
       - V(begun) makes other playbooks refuse the cluster, and V(serving) lets them finish the restore.
+      - After V(settled), only the restarts of the workers are left to them.
     type: str
     required: true
-    choices: [unpacked, begun, serving, ended]
+    choices: [unpacked, begun, serving, settled, ended]
   src:
     description: The archive, on this host.
     type: path
@@ -47,7 +48,7 @@ from ..module_utils._snapshot.restoring import advance
 
 def main() -> None:
     spec = {
-        "state": {"required": True, "choices": ["unpacked", "begun", "serving", "ended"]},
+        "state": {"required": True, "choices": ["unpacked", "begun", "serving", "settled", "ended"]},
         "src": {"type": "path"},
         "source": {},
     }

@@ -82,6 +82,8 @@ class Cluster:
     # In a run that replaces the data; and whether this one finishes such a run, or is one.
     restore: Restore | None = None
     follows_restore: bool = False
+    # The workers have yet to restart after a restore. That outlasts it, if one of them failed or was left out.
+    workers_follow_restore: bool = False
     # The time, for the names of snapshots.
     stamp: str = field(default_factory=store.stamp)
     # The hosts that serve the cluster without being nodes.

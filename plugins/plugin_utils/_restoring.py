@@ -13,9 +13,15 @@ from ._problems import Problems, listed
 from ._step import ApiWave, Step
 
 
+def has_record(host: Host) -> bool:
+    """It has no `source` once only the workers' restarts are left."""
+    return bool(host.seen.get("snapshots", {}).get("restore"))
+
+
 def record_of(host: Host) -> dict[str, Any]:
-    """Its `source`, and whether the lead has been `serving` the restored data. Empty if there is none."""
-    return dict(host.seen.get("snapshots", {}).get("restore") or {})
+    """Its `source`, and whether the lead has been `serving` the restored data. Empty once it has settled."""
+    record = host.seen["snapshots"]["restore"] if has_record(host) else {}
+    return dict(record) if record.get("source") else {}
 
 
 def notice(cluster: Cluster, problems: Problems) -> None:
@@ -25,6 +31,8 @@ def notice(cluster: Cluster, problems: Problems) -> None:
     if unfinished and not cluster.restore:
         problems.error("a restore was cut off before the API was back. Run restore.yml again.", *unfinished)
     cluster.follows_restore = bool(cluster.restore or records) and cluster.changes_members
+    is_owed = bool(cluster.restore) or any(map(has_record, cluster.servers))
+    cluster.workers_follow_restore = is_owed and cluster.changes_members
 
 
 def refuse_unlisted(views: Mapping[Host, EtcdView], known: Collection[str], problems: Problems) -> None:
@@ -64,12 +72,14 @@ def first_steps(host: Host, restore: Restore) -> list[Step]:
     """Before the host stops. One that led an earlier attempt gives up its record."""
     if host is restore.lead:
         return [_noting("begun", restore.source, wave="set_aside")]
-    return [_noting("ended", wave="set_aside")] if record_of(host) else []
+    return [_noting("ended", wave="set_aside")] if has_record(host) else []
 
 
 def api_steps(cluster: Cluster, wave: ApiWave) -> list[Step]:
     if wave == "network":
         return [_noting("serving", cluster.restore.source)] if cluster.restore else []
-    # While the record stays, site.yml restarts the workers as a restore does.
-    ending = replace(_noting("ended"), after_workers=True)
-    return [ending] if wave == "finish" and cluster.follows_restore else []
+    if wave != "finish" or not cluster.workers_follow_restore:
+        return []
+    has_all_workers = all(host.in_limit for host in cluster.hosts.values() if not host.is_server)
+    ending = [replace(_noting("ended"), after_workers=True)] if has_all_workers else []
+    return [*([_noting("settled")] if cluster.follows_restore else []), *ending]

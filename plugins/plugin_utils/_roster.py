@@ -10,7 +10,7 @@ from ._hosts import Host
 from ._membership import EtcdView
 from ._problems import Problems, listed
 from ._quorum import may_join
-from ._restoring import record_of
+from ._restoring import has_record, record_of
 
 
 def etcd_views(cluster: Cluster) -> dict[str, EtcdView]:
@@ -29,7 +29,7 @@ def assign_intents(cluster: Cluster, problems: Problems) -> dict[str, str]:
         cluster.lead = cluster.restore.lead
     elif members:
         # Sorting is stable, so the choice is the same on every run while nothing changes.
-        cluster.lead = min(members, key=lambda host: (not host.member.serving, not record_of(host), not host.in_limit))
+        cluster.lead = min(members, key=lambda host: (not host.member.serving, not has_record(host), not host.in_limit))
         if not (cluster.lead.member.serving or cluster.lead.in_limit):
             problems.error("no server's API answers, and these are outside --limit. Run without it.", cluster.lead.name)
     elif cluster.grows:

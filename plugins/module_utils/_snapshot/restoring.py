@@ -31,8 +31,8 @@ def _unpack(source: str, job: Job) -> None:
         archive.read(Path(source), into=store.UNPACKED, label="The copy that reached this host")
 
 
-def _note(record: dict[str, Any] | None, job: Job) -> None:
-    if state.load(*_INTENT) == record or not job.change(f"note that the restore has {'begun' if record else 'ended'}"):
+def _note(record: dict[str, Any] | None, stage: str, job: Job) -> None:
+    if state.load(*_INTENT) == record or not job.change(f"note the restore as {stage}"):
         return
     if record:
         state.save(*_INTENT, record)
@@ -44,9 +44,10 @@ def advance(params: Mapping[str, Any], job: Job) -> None:
     if params["state"] == "unpacked":
         _unpack(params["src"], job)
         return
-    serving = params["state"] == "serving"
-    _note(None if params["state"] == "ended" else {"source": params["source"], "serving": serving}, job)
-    if serving and not job.check_mode:
+    stage = params["state"]
+    record = {"source": "" if stage == "settled" else params["source"], "serving": stage != "begun"}
+    _note(None if stage == "ended" else record, stage, job)
+    if stage == "serving" and not job.check_mode:
         discard_unpacked()
 
 

@@ -192,6 +192,6 @@ class Restoration(Purpose):
     def summary(self, cluster: Cluster, *, failures: bool) -> str:
         taken = f"the snapshot of {cluster.snapshot.manifest.created}" if cluster.snapshot else "its survivor"
         aside = f" Whatever data a server had is in its {cluster.restore.aside}." if cluster.restore else ""
-        rest = " Bring in the hosts named below with site.yml: restore.yml may start over." * failures
+        rest = " Bring in the hosts named below with site.yml: restore.yml would start over." * failures
         ready = ready_summary(cluster, "node", failures=failures)
         return f"{cluster.name} is restored from {taken}.{aside}{rest}\n{ready}"

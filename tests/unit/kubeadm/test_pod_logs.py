@@ -46,6 +46,7 @@ def test_the_last_words_are_those_of_the_newest_log(write):
     assert pod_logs.last_words("etcd", 1) == ["unknown flag: --x"]
 
 
+@pytest.mark.usefixtures("host_state")
 def test_a_crash_counts_against_the_manifest_that_caused_it_and_not_against_its_undo(write, tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "MANIFESTS", str(tmp_path))
     monkeypatch.setattr(control_plane, "_processes", list)

@@ -173,9 +173,19 @@ def test_setting_aside_overwrites_nothing(tmp_path):
 
 @pytest.mark.usefixtures("host_state")
 def test_the_record_of_a_restore_four_ways(tmp_path):
-    for state, record in (("begun", {"source": "x", "serving": False}), ("ended", None)):
+    records = {"begun": {"source": "x", "serving": False}, "settled": {"source": "", "serving": True}, "ended": None}
+    for state, record in records.items():
         jobs = [Job(check_mode=check) for check in (True, False, True, False)]
         for job in jobs:
             restoring.advance({"state": state, "source": "x"}, job)
         assert [bool(job.changes) for job in jobs] == [True, True, False, False]
         assert restoring.observe(directory=str(tmp_path), cluster_name="shop") == {"newest": [], "restore": record}
+
+
+@pytest.mark.usefixtures("host_state")
+@pytest.mark.parametrize(("state", "is_kept"), [("begun", True), ("ended", True), ("serving", False)])
+def test_the_unpacked_snapshot_outlasts_the_notes_that_precede_its_use(state, is_kept, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "UNPACKED", tmp_path / "unpacked")
+    store.UNPACKED.mkdir()
+    restoring.advance({"state": state, "source": "x"}, Job())
+    assert store.UNPACKED.exists() == is_kept

@@ -251,6 +251,25 @@ def test_once_the_api_is_back_a_restore_is_only_finished(run):
     assert (ending.args["state"], ending.after_workers) == ("ended", True)
 
 
+def test_after_a_worker_has_failed_only_the_workers_restarts_are_owed():
+    def hosts():
+        return {**running(), "s2": noted(server("s2"), "", serving=True), "w2": member("w2")}
+
+    def notes(plan):
+        return [step.args["state"] for step in plan.steps["finish"]["s2"] if step.module == "snapshot_restore"]
+
+    cluster, plan, errors = decided(hosts())
+    assert (errors, cluster.follows_restore, notes(plan)) == ("", False, ["ended"])
+    assert all(args_of(plan, "workers", name, "kubeadm_node")["restored"] for name in ("w1", "w2"))
+    assert notes(decided(hosts(), limit=["s2", "w1"])[1]) == []
+    assert turns(restored(hosts())[1])[0] == ("set_aside", *SERVERS)
+
+
+def test_workers_outside_the_limit_keep_a_restore_open():
+    steps = restored(running(), limit=SERVERS)[1].steps["finish"]["s1"]
+    assert [step.args["state"] for step in steps if step.module == "snapshot_restore"] == ["settled"]
+
+
 def test_another_snapshot_starts_over():
     hosts = {**running(), "s1": noted(server("s1"), "another", serving=True)}
     assert turns(restored(hosts)[1])[0] == ("set_aside", *SERVERS)

@@ -107,7 +107,7 @@ def _agents_digest(cluster: Cluster, host: Host) -> str | None:
 
 def rejoins(cluster: Cluster, host: Host) -> bool:
     """An agent's token, its servers and all that its kubelet has cached may be of the cluster that was."""
-    return cluster.follows_restore and host.intent == "keep" and not host.is_server
+    return cluster.workers_follow_restore and host.intent == "keep" and not host.is_server
 
 
 def may_have_other_password(cluster: Cluster, host: Host) -> bool:

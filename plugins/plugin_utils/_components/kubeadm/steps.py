@@ -77,7 +77,7 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
         "ignore_preflight_errors": host.vars["kubeadm_ignore_preflight_errors"],
         # The network goes in only once an API answers.
         "wait_for_ready": cluster.has_cni and (host.joins or not cluster.lead or cluster.lead.member.serving),
-        "restored": cluster.follows_restore,
+        "restored": cluster.follows_restore if host.is_server else cluster.workers_follow_restore,
         "timeout": host.vars["slipway_timeout"],
     }
     member = host.member
