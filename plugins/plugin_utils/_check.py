@@ -62,11 +62,16 @@ def cluster_wide(roles: Collection[str]) -> list[str]:
 
 def _shared_values(inventory: Inventory, problems: Problems) -> dict[str, Any]:
     shared = {}
+    servers = set(inventory.layout.servers if inventory.layout else ())
     for name in cluster_wide(inventory.roles):
         setters = [(host, given.values[name]) for host, given in inventory.given.items() if name in given.values]
         if setters:
             first, shared[name] = setters[0]
-            if differing := [host for host, value in setters if value != shared[name]]:
+            # Other tools' variables are merged into a cluster's mapping on the servers alone.
+            unmerged = inventory.given[first].under_our_name(name)
+            if differing := [
+                host for host, value in setters if value != shared[name] and (host in servers or value != unmerged)
+            ]:
                 problems.error(f"{name} differs from that of {first}. Set it once, for the whole cluster.", *differing)
     return shared
 

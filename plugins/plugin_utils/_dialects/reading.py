@@ -27,6 +27,9 @@ class Translated(Given):
     own: Given = field(default_factory=Given)
     spoken: Collection[str] = ()
 
+    def under_our_name(self, name: str) -> Any:
+        return self.own.values.get(name)
+
 
 def read_hosts(
     variables: Variables, hosts: Iterable[str], layout: Roles | None, roles: Collection[str], problems: Problems

@@ -276,3 +276,24 @@ def test_kubekeys_groups_and_variables():
     assert hosts["localhost"]["ansible_connection"] == "local"
     with pytest.raises(BadValue, match="contains itself"):
         kubekey_files.hosts_and_groups({"groups": {"a": {"groups": ["a"]}}})
+
+
+HALF_MOVED = {**SPRAY, "kube_proxy_mode": "ipvs", "kubeadm_proxy_config": {"conntrack": {"maxPerCore": 0}}}
+
+
+def test_a_mapping_of_the_whole_cluster_can_be_moved_to_our_name_key_by_key(kubeadm):
+    read = kubeadm(**HALF_MOVED)
+    assert read.errors == ""
+    merged = {"mode": "ipvs", "conntrack": {"maxPerCore": 0}}
+    assert [host.vars["kubeadm_proxy_config"] for host in read.hosts.values()] == [merged, merged]
+
+
+def test_a_worker_cannot_have_its_own_half_of_such_a_mapping(kubeadm):
+    read = kubeadm({"w": {"kubeadm_proxy_config": {"conntrack": {"maxPerCore": 9}}}}, **HALF_MOVED)
+    assert "w: kubeadm_proxy_config differs from that of s" in read.errors
+
+
+def test_servers_must_agree_on_the_other_tools_half_of_such_a_mapping(checked):
+    variables = {name: value for name, value in HALF_MOVED.items() if name != "kube_proxy_mode"}
+    read = checked({"kube_control_plane": ["a", "b", "c"]}, variables, dict.fromkeys("ab", HALF_MOVED))
+    assert "c: kubeadm_proxy_config differs from that of a" in read.errors
