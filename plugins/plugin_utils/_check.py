@@ -60,15 +60,14 @@ def cluster_wide(roles: Collection[str]) -> list[str]:
     return [*_CLUSTER_WIDE, *(name for part in of_roles(roles) for name in part.cluster_wide)]
 
 
-def _shared_values(inventory: Inventory, problems: Problems) -> dict[str, Any]:
+def _shared_values(inventory: Inventory, servers: Collection[str], problems: Problems) -> dict[str, Any]:
     shared = {}
-    servers = set(inventory.layout.servers if inventory.layout else ())
     for name in cluster_wide(inventory.roles):
         setters = [(host, given.values[name]) for host, given in inventory.given.items() if name in given.values]
         if setters:
             first, shared[name] = setters[0]
             # Other tools' variables are merged into a cluster's mapping on the servers alone.
-            unmerged = inventory.given[first].under_our_name(name)
+            unmerged = inventory.given[first].under_our_names().values.get(name)
             if differing := [
                 host for host, value in setters if value != shared[name] and (host in servers or value != unmerged)
             ]:
@@ -79,8 +78,8 @@ def _shared_values(inventory: Inventory, problems: Problems) -> dict[str, Any]:
 def build_cluster(inventory: Inventory, problems: Problems) -> Cluster:
     layout = inventory.layout
     defaults = {name: option.get("default") for name, option in declared(inventory.roles).items()}
-    shared = _shared_values(inventory, problems)
     servers, agents = (set(layout.servers), set(layout.agents)) if layout else (set(), set())
+    shared = _shared_values(inventory, servers, problems)
     hosts = {}
     for name, given in inventory.given.items():
         groups = frozenset(group for group, members in inventory.groups.items() if name in members)

@@ -42,9 +42,9 @@ class Given:
     # What it asks for that a running cluster may have, but that we cannot give a new one. Each is a whole message.
     against_founding: list[str] = field(default_factory=list)
 
-    def under_our_name(self, name: str) -> Any:
-        """Without what other tools' variables have added to it."""
-        return self.values.get(name)
+    def under_our_names(self) -> Given:
+        """Without what other tools' variables have added."""
+        return self
 
 
 class NeedsFacts(Exception):

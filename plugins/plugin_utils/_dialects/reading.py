@@ -27,8 +27,8 @@ class Translated(Given):
     own: Given = field(default_factory=Given)
     spoken: Collection[str] = ()
 
-    def under_our_name(self, name: str) -> Any:
-        return self.own.values.get(name)
+    def under_our_names(self) -> Given:
+        return self.own
 
 
 def read_hosts(
@@ -61,7 +61,7 @@ def origins_of(given: Iterable[Given]) -> dict[str, list[str]]:
 def read_deferred(variables: Variables, inventory: Inventory, hosts: Collection[str], problems: Problems) -> None:
     """Completes these hosts' values, now that `variables` has facts. Nothing else is rendered again."""
     reader = _Reader(variables, inventory.layout, inventory.roles, problems)
-    own = {host: each.own if isinstance(each, Translated) else each for host, each in inventory.given.items()}
+    own = {host: each.under_our_names() for host, each in inventory.given.items()}
     spoken = {tool for each in inventory.given.values() if isinstance(each, Translated) for tool in each.spoken}
     waiting = {host: set(inventory.given[host].deferred) for host in hosts}
     raws = {host: variables.raw(host) for host in hosts}
