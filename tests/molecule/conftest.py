@@ -1,6 +1,7 @@
 """Fixtures of every scenario. Molecule runs the tests inside the scenario's lab."""
 
 import functools
+import json
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import testinfra
 
 from tests.lab.lab import Lab
+from tests.lab.machine import wait_until
 from tests.lab.network import assert_no_uplink
 from tests.lab.playbook import run_playbook
 from tests.lab.programs import program
@@ -42,3 +44,19 @@ def play(lab):
 def kubectl(lab):
     """Run kubectl on the controller, with the kubeconfig that site.yml wrote, and return what it printed."""
     return lambda *arguments, **options: lab.run(program("kubectl"), *arguments, **options).stdout
+
+
+@pytest.fixture(scope="session")
+def get(kubectl):
+    return lambda *arguments: json.loads(kubectl("get", *arguments, "--output=json"))
+
+
+@pytest.fixture(scope="session")
+def wait_for_web(lab):
+    """wait_for_web("name") waits until the pod of manifests/web.yml answers on that node's port."""
+
+    def wait(name, timeout=60):
+        url = f"http://{lab.address(name)}:30080"
+        wait_until(lambda: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=timeout)
+
+    return wait

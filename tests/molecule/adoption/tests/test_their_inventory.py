@@ -1,11 +1,9 @@
 """A new cluster from an inventory in Kubespray's words. Only what containers need is given in ours."""
 
-import json
-
 import pytest
 import yaml
 
-from tests.lab.machine import PROJECT, wait_until
+from tests.lab.machine import PROJECT
 from tests.lab.programs import PREVIOUS_KUBERNETES
 
 pytestmark = pytest.mark.long
@@ -53,11 +51,8 @@ def hosts(lab, tmp_path):
     return tmp_path / "hosts.ini"
 
 
-def test_it_is_built_with_their_settings_and_defaults(lab, play, kubectl, hosts):
+def test_it_is_built_with_their_settings_and_defaults(lab, play, get, wait_for_web, hosts):
     play(inventory=hosts)
-
-    def get(*arguments):
-        return json.loads(kubectl("get", *arguments, "--output=json"))
 
     worker = get("node", "node2")
     assert worker["metadata"]["labels"]["disk"] == "ssd"
@@ -68,6 +63,5 @@ def test_it_is_built_with_their_settings_and_defaults(lab, play, kubectl, hosts)
     assert stored["networking"] == {**ranges, "dnsDomain": "mill.internal"}
     assert stored["etcd"]["external"]["endpoints"] == [f"https://{lab.address('cp1')}:2379"]
     assert "cp1.mill.internal" in stored["apiServer"]["certSANs"]
-    url = f"http://{lab.address('w1')}:30080"
-    wait_until(lambda: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=120)
+    wait_for_web("w1", timeout=120)
     assert play(inventory=hosts).changed == 0

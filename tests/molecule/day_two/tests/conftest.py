@@ -4,11 +4,6 @@ import pytest
 
 
 @pytest.fixture
-def get(kubectl):
-    return lambda *arguments: json.loads(kubectl("get", *arguments, "--output=json"))
-
-
-@pytest.fixture
 def nodes(get):
     """nodes() is the cluster's Node objects, by name."""
     return lambda: {node["metadata"]["name"]: node for node in get("nodes")["items"]}

@@ -42,11 +42,6 @@ def pids(lab):
 
 
 @pytest.fixture(scope="session")
-def get(kubectl):
-    return lambda *arguments: json.loads(kubectl("get", *arguments, "--output=json"))
-
-
-@pytest.fixture(scope="session")
 def etcdctl(lab):
     """Asks e1, and returns the JSON."""
     patience = "--dial-timeout=30s --command-timeout=60s"

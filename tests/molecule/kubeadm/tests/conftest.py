@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from ansible.utils.vars import merge_hash
 
@@ -18,11 +16,6 @@ def pids(lab):
         return {line.split()[0]: line.split()[1:] for line in lab.exec(name, script).stdout.splitlines()}
 
     return lambda *also: {name: of(name, also) for name, node in lab.nodes.items() if node.kubernetes}
-
-
-@pytest.fixture
-def get(kubectl):
-    return lambda *arguments: json.loads(kubectl("get", *arguments, "--output=json"))
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import base64
 import yaml
 
 from tests.lab.evidence import file_listing, wait_for_start_taints_to_go
-from tests.lab.machine import wait_until
 
 NODES = ("cp1", "cp2", "cp3", "w1")
 
@@ -31,11 +30,10 @@ def test_labels_and_taints(get):
     assert "node.kubernetes.io/exclude-from-external-load-balancers" not in nodes["cp3"]["metadata"]["labels"]
 
 
-def test_a_pod_answers_through_its_service_on_every_node(lab, kubectl):
+def test_a_pod_answers_through_its_service_on_every_node(kubectl, wait_for_web):
     kubectl("rollout", "status", "deployment/web", "--timeout=120s")
     for name in NODES:
-        url = f"http://{lab.address(name)}:30080"
-        wait_until(lambda url=url: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=60)
+        wait_for_web(name)
 
 
 def test_a_template_is_rendered_with_facts(lab, get):

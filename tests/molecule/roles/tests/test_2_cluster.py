@@ -79,12 +79,12 @@ def test_addons_alone_check_apply_check_apply(lab, play, kubectl, tmp_path):
     wait_until(lambda: "boats" not in kubectl("get", "crd", "-oname"), "the definition to go", timeout=120)
 
 
-def test_pods_talk_across_both_firewalls(lab, play, kubectl):
+def test_pods_talk_across_both_firewalls(play, kubectl, wait_for_web):
     web = {"slipway_manifests": "tests/lab/manifests/web.yml"}
     play(variables=web)
     kubectl("rollout", "status", "deployment/web", "--timeout=120s")
-    for url in (f"http://{lab.address(name)}:30080" for name in ("cp", "worker")):
-        wait_until(lambda url=url: "Hello from" in lab.run("curl", "-sm3", url, check=False).stdout, url, timeout=60)
+    for name in ("cp", "worker"):
+        wait_for_web(name)
 
 
 def test_reset_closes_only_the_ports_that_we_opened(node, play):
