@@ -85,6 +85,8 @@ kind: KubeProxyConfiguration
 conntrack: {maxPerCore: 0}
 END
     kubeadm init --config=/root/kubeadm.yaml --upload-certs "$ignore"
+    kubectl create clusterrole bridge --verb=list,watch --resource=nodes
+    kubectl create clusterrolebinding bridge --clusterrole=bridge --group=system:nodes
 }
 
 join_worker() {
