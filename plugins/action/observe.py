@@ -21,8 +21,8 @@ from ..plugin_utils._runtime.deadline import Overdue, deadline
 from ..plugin_utils._runtime.documents import ReadingAction
 from ..plugin_utils._runtime.observing import ONE_CONDITION
 
-_SECOND_LOOKS = 3
-_PAUSE_SECONDS = 3
+# The seconds between looks at a server that may only be having a blip.
+_PAUSES = (0.5, 1, 1.5, 3, 3)
 
 
 def _membership(probe: state.Probe, observed: Observed) -> Membership | None:
@@ -88,11 +88,11 @@ class ActionModule(ReadingAction):
         requests = cluster_lock.renewal(name) | (probe.server[0] if probe.server else {})
         if "etcd" in probe.requests:
             requests["etcd"] = probe.requests["etcd"]
-        for _ in range(_SECOND_LOOKS):
+        for seconds in _PAUSES:
             observed = self._ask(requests, task_vars)
             if not _may_be_a_blip(_membership(probe, observed)):
                 return observed
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(seconds)
         return self._ask(requests, task_vars)
 
     def _fetch(self, path: str, task_vars: dict[str, Any]) -> str:

@@ -587,6 +587,7 @@ class KubeadmNodeArgs(Waits, total=False):
     keep_names: Sequence[str]
     ignore_preflight_errors: Sequence[str]
     restored: bool
+    only_install: bool
     wait_for_ready: bool
 
 

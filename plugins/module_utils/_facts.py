@@ -24,6 +24,7 @@ from ._host.settings_files import SettingsFacts
 from ._host.wanted import UnitFacts
 from ._k3s.adoption import K3sInheritedFacts
 from ._k3s.observe import K3sFacts
+from ._kube.admin_certificate import AdminCertificateFacts
 from ._kube.approver import ApprovalFacts
 from ._kube.health import HealthFacts
 from ._kube.presence import PresenceFacts
@@ -56,6 +57,7 @@ class Observed(MachineFacts, total=False):
     staged: list[str]
     # Each of these answers the fact request of its name.
     addons: AddonFacts | None
+    admin_certificate: AdminCertificateFacts
     approvals: ApprovalFacts | None
     built_in_network: BuiltInNetworkFacts | None
     containerd: ContainerdFacts
@@ -99,6 +101,7 @@ class Observed(MachineFacts, total=False):
 
 # A request holds the keyword arguments of its observer.
 NoOptions = TypedDict("NoOptions", {})
+AdminCertificateRequest = TypedDict("AdminCertificateRequest", {"kubeconfig": str})
 BalancerRequest = TypedDict("BalancerRequest", {"api_url": str}, total=False)
 ContainerdRequest = TypedDict("ContainerdRequest", {"image_archives": Sequence[str]})
 CopiesRequest = TypedDict("CopiesRequest", {"directory": str, "etcd_directory": str})
@@ -150,6 +153,7 @@ class FactRequests(TypedDict, total=False):
     """The option `subjects` of host_info is this."""
 
     addons: KubectlOptions
+    admin_certificate: AdminCertificateRequest
     approvals: KubectlOptions
     built_in_network: BuiltInNetworkRequest
     containerd: ContainerdRequest

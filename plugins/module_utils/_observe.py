@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # that are asked.
 OBSERVERS = {
     "addons": ("._addons.live", "observe"),
+    "admin_certificate": ("._kube.admin_certificate", "observe"),
     "approvals": ("._kube.approver", "observe"),
     "built_in_network": ("._network.observe", "built_in"),
     "containerd": ("._containerd.observe", "observe"),

@@ -22,10 +22,35 @@ sys.path[:] = [each for each in sys.path if each not in ("", ".", os.path.dirnam
 import binascii
 import gc
 import json
+import marshal
 import syslog
 import zlib
+from contextlib import suppress
+from importlib.util import source_hash
+from types import CodeType
 
 ARGUMENTS = r"""<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"""
+# Only root can write below /run, and a reboot empties it.
+BYTECODE = "/run/slipway/bytecode"
+# A host that has none of our files gets no bytecode either, so a look at it leaves no trace.
+SIGNS_OF_OURS = ("/var/lib/slipway/owned", "/var/lib/slipway/staged")
+
+
+def _compiled(source: str, name: str, mode: str) -> CodeType:
+    """As for a .pyc file that is checked by hash, the hash also depends on Python's version."""
+    path = f"{BYTECODE}/{source_hash(f'{sys.flags.optimize} {name} {source}'.encode()).hex()}"
+    code: CodeType
+    with suppress(OSError, EOFError, ValueError), open(path, "rb") as kept:
+        code = marshal.loads(kept.read())
+        return code
+    code = compile(source, name, mode)
+    if any(map(os.path.isdir, SIGNS_OF_OURS)):
+        with suppress(OSError):
+            os.makedirs(BYTECODE, 0o700, exist_ok=True)
+            with open(f"{path}.{os.getpid()}", "wb") as draft:
+                marshal.dump(code, draft)
+            os.replace(draft.name, path)
+    return code
 
 
 def _unpacked(text: str) -> bytes:
@@ -40,4 +65,4 @@ if __name__ == "__main__":
         syslog.syslog(syslog.LOG_INFO, "Invoked")
     # Importing makes many objects and hardly any garbage.
     gc.set_threshold(100_000)
-    exec(_unpacked(given["script"]), {})
+    exec(_unpacked(given["script"]), {"compile": _compiled})

@@ -6,7 +6,7 @@ extends_documentation_fragment: slipway.k8s._step
 
 from ..module_utils._entry import run_module
 from ..module_utils._host import managed_files
-from ..module_utils._kubeadm.node import bring_up
+from ..module_utils._kubeadm.node import bring_up, install
 
 
 def main() -> None:
@@ -53,9 +53,11 @@ def main() -> None:
         "ignore_preflight_errors": words,
         # After a restore, the first server keeps its CoreDNS, and a worker restarts.
         "restored": {"type": "bool", "default": False},
+        # An empty host gets the programs, and is left for a later call to start.
+        "only_install": {"type": "bool", "default": False},
         "wait_for_ready": {"type": "bool", "default": True},
     }
-    run_module(bring_up, spec, timeout=600)
+    run_module(lambda params, job: (install if params["only_install"] else bring_up)(params, job), spec, timeout=600)
 
 
 if __name__ == "__main__":

@@ -179,6 +179,7 @@ class Cluster(dict[str, Host]):
             "expired": lambda **_: [],
             "settings": lambda **_: host.settings,
             "addons": lambda **_: self.addons if self.nodes else None,
+            "admin_certificate": lambda **_: {},
             "copies": lambda **_: {},
             "renewed_hold": host.renew_lock,
             "endpoint_answers": lambda **_: bool(self.nodes),

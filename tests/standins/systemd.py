@@ -32,7 +32,7 @@ class Systemd:
     def reload_units(self):
         pass
 
-    def enable(self, unit):
+    def enable(self, unit, *, reload=True):
         self.units[unit] = replace(self.status(unit), enabled=True)
 
     def disable(self, unit):

@@ -158,7 +158,8 @@ def retire(name: str, job: Job) -> None:
 
 
 def _is_unit_file(path: str) -> bool:
-    return "/systemd/" in path
+    """A unit reads its environment file at each start, with no reload."""
+    return "/systemd/" in path and not path.endswith(".env")
 
 
 def _left_over(service: ManagedUnit) -> list[str]:
@@ -244,7 +245,9 @@ def _apply(service: ManagedUnit, found: Differences, seen: UnitState) -> None:
 
     touched = [*(item.path for item in found.write), *found.remove]
     if found.enable and service.unit:
-        systemd.enable(service.unit)
+        # No unit names a new timer, so systemd knows nothing of it yet, and reads its files when it starts.
+        is_new_timer = service.unit.endswith(".timer") and not (seen.live or seen.active)
+        systemd.enable(service.unit, reload=not is_new_timer)
     elif (found.restart and service.unit) or any(map(_is_unit_file, touched)):
         systemd.reload_units()
 

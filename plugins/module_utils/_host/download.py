@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
-from ansible.module_utils.urls import open_url
-
 from . import staging, state
 from .errors import SlipwayError
 from .job import Job
@@ -42,6 +40,9 @@ def _copy(response: Any, stream: BinaryIO, limit: int) -> bool:
 
 def copy_url(url: str, path: Path, machine: str, limit: int = MAX_BYTES) -> None:
     """Downloads through the proxy that the environment names, and gives up after a minute of silence."""
+    # It takes long to import, and most runs download nothing.
+    from ansible.module_utils.urls import open_url
+
     try:
         use_proxy = not _is_in_direct_range(url)
         with open_url(url, timeout=60, use_proxy=use_proxy) as response, path.open("wb") as stream:

@@ -62,6 +62,7 @@ def ask(
     context: ssl.SSLContext | None = None,
     headers: dict[str, str] | None = None,
     timeout: float = 3,
+    most_bytes: int | None = 1 << 20,
 ) -> Reply:
     parts = urlsplit(url)
     connection = (
@@ -74,7 +75,7 @@ def ask(
         method, body = ("PUT", put) if put is not None else ("GET" if post is None else "POST", post)
         connection.request(method, target, body, headers or {})
         response = connection.getresponse()
-        return Reply(response.status, response.read(1 << 20).decode(errors="replace"))
+        return Reply(response.status, response.read(most_bytes).decode(errors="replace"))
     except (OSError, http.client.HTTPException) as error:
         return Reply(0, str(error))
     finally:

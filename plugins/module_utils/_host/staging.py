@@ -159,9 +159,10 @@ def _put(artifact: str, source: str, sha256: str, member: str | None) -> None:
         if member:
             room.require([(draft / member, Path(source).stat().st_size)], f"stage {artifact}")
             files.copy(source, draft / member, mode=0o755)
+            sums = {member: sha256}
         else:
             unpack(Path(source), draft)
-        sums = {str(path.relative_to(draft)): sha256_of(path) for path in draft.rglob("*") if path.is_file()}
+            sums = {str(path.relative_to(draft)): sha256_of(path) for path in draft.rglob("*") if path.is_file()}
         files.write_text(draft / _SUMS, json.dumps(sums))
         draft.rename(directory_of(artifact))
     finally:

@@ -12,7 +12,7 @@ UNIT_DIR = "/etc/systemd/system"
 
 _PROPERTIES = (
     "LoadState,ActiveState,SubState,UnitFileState,MainPID,NRestarts,ExecMainStartTimestamp,"
-    "ExecMainStartTimestampMonotonic"
+    "ExecMainStartTimestampMonotonic,Job"
 )
 
 
@@ -25,6 +25,8 @@ class UnitStatus:
     pid: int
     restarts: int
     started_at: float
+    # A start or a stop is queued.
+    has_job: bool = False
 
     @property
     def active(self) -> bool:
@@ -51,6 +53,7 @@ def status(unit: str) -> UnitStatus:
         pid=int(shown.get("MainPID") or 0),
         restarts=int(shown.get("NRestarts") or 0),
         started_at=_started_at(shown),
+        has_job=bool(shown.get("Job")),
     )
 
 
@@ -64,9 +67,9 @@ def reload_units() -> None:
     run(["systemctl", "daemon-reload"])
 
 
-def enable(unit: str) -> None:
-    """Enabling a unit also reloads all units."""
-    run(["systemctl", "enable", unit])
+def enable(unit: str, *, reload: bool = True) -> None:
+    """Enabling a unit also reloads all units. With --root it only makes the links, and systemd is not told."""
+    run(["systemctl", *([] if reload else ["--root=/"]), "enable", unit])
 
 
 def disable(unit: str) -> None:
@@ -76,7 +79,8 @@ def disable(unit: str) -> None:
 
 def stop(unit: str) -> None:
     """This also clears a failure and the count of restarts. A unit that does not exist is stopped already."""
-    if status(unit).exists:
+    found = status(unit)
+    if found.exists and (found.state != "inactive" or found.has_job or found.started_at):
         run(["systemctl", "stop", unit], timeout=300)
         run(["systemctl", "reset-failed", unit], check=False)
 

@@ -42,14 +42,15 @@ class Clock:
     def remaining(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def pause(self, awaited: str, seconds: float) -> None:
+    def pause(self, awaited: str, seconds: float, detail: Callable[[], str] = str) -> None:
+        """`detail` follows `awaited`, and is only worked out when somebody is to read it."""
         if not self.remaining:
-            raise DeadlineError(f"Gave up after {self.timeout:.0f} s of waiting for {awaited}.")
+            raise DeadlineError(f"Gave up after {self.timeout:.0f} s of waiting for {awaited}{detail()}.")
         if self._report_at is not None and time.monotonic() >= self._report_at:
-            raise StillWaiting(awaited)
+            raise StillWaiting(awaited + detail())
         time.sleep(seconds)
 
 
-def wait_for(probe: Probe, clock: Clock, *, interval: float = 1) -> None:
+def wait_for(probe: Probe, clock: Clock, *, interval: float = 1, detail: Callable[[], str] = str) -> None:
     while (awaited := probe()) is not None:
-        clock.pause(awaited, interval)
+        clock.pause(awaited, interval, detail)

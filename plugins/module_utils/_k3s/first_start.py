@@ -104,7 +104,7 @@ def finish(job: Job, *, data_dir: str, ready: bool) -> None:
     if since is None:
         return
     try:
-        wait_for(lambda: _awaited(data_dir, since, ready), job.clock)
+        wait_for(lambda: _awaited(data_dir, since, ready), job.clock, interval=0.5)
     except SlipwayError as error:
         log = systemd.journal(UNIT, since=since, lines=2000)
         job.values["journal"] = redact_text(log)

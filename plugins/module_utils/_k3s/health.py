@@ -30,12 +30,12 @@ def local_url(node: Node) -> str:
     return f"https://{host}:{setting(node.config, 'https-listen-port')}"
 
 
-def _ask_as(identity: Path, url: str) -> net.Reply:
+def _ask_as(identity: Path, url: str, **limits: Any) -> net.Reply:
     try:
         context = net.tls(ca=f"{identity.parent}/server-ca.crt", certificate=f"{identity}.crt", key=f"{identity}.key")
     except (FileNotFoundError, ssl.SSLError):
         return net.Reply(0, "its certificates are not written yet")
-    return net.ask(url, context=context)
+    return net.ask(url, context=context, **limits)
 
 
 def _etcd_metrics_url(node: Node) -> str:
@@ -80,6 +80,15 @@ def api_is_ready(node: Node, address: str = "") -> bool:
     """`address` is that of another server."""
     url = f"https://{net.url_host(address)}:{setting(node.config, 'https-listen-port')}" if address else local_url(node)
     return _ask_as(node.data / "server/tls/client-admin", f"{url}/readyz").status == 200
+
+
+def nodes(node: Node) -> list[Object] | None:
+    """Returns every Node, or None if this server's API is not ready."""
+    if not api_is_ready(node):
+        return None
+    url = f"{local_url(node)}/api/v1/nodes"
+    listing = _object_in(_ask_as(node.data / "server/tls/client-admin", url, timeout=15, most_bytes=None))
+    return listing["items"] if listing else None
 
 
 def _kubelet_url(node: Node) -> str:

@@ -11,8 +11,6 @@ from .._encryption.keyring import KeyFacts
 from .._etcd.client import EtcdViewFacts
 from .._host import files, permissions, state, systemd
 from .._host.certificates import CertificateFacts
-from .._kube.api import ApiError
-from .._kube.kubectl import Kubectl
 from .._kube.nodes import NodeSummary, summary
 from . import boot, certificates, database, foreign, health, key_file, layout, membership, node, selinux, token_history
 from .config import setting
@@ -70,12 +68,9 @@ class K3sFacts(TypedDict, total=False):
     before_restore: K3sMember
 
 
-def _nodes(found: Node, binary: str) -> dict[str, NodeSummary] | None:
-    api = Kubectl([binary, "kubectl"], setting(found.config, "write-kubeconfig"))
-    try:
-        return {item["metadata"]["name"]: summary(item) for item in api.search("v1", "Node")}
-    except ApiError:
-        return None
+def _nodes(found: Node) -> dict[str, NodeSummary] | None:
+    items = health.nodes(found)
+    return None if items is None else {item["metadata"]["name"]: summary(item) for item in items}
 
 
 def _deploying(found: Node, word: str) -> list[str]:
@@ -97,11 +92,11 @@ def _digests(found: Node, passwords: Passwords) -> dict[str, str]:
     return {user: Token(password).digest(found.cluster_id) for user, password in passwords.items()}
 
 
-def _of_server(found: Node, binary: str) -> _ServerFacts:
+def _of_server(found: Node) -> _ServerFacts:
     return {
         "etcd": health.etcd_view(found) if found.datastore == "etcd" else None,
         "tombstone": (found.data / "server/db/etcd/tombstone").exists(),
-        "nodes": _nodes(found, binary) if health.api_is_ready(found) else None,
+        "nodes": _nodes(found),
         "digests": _digests(found, found.passwords()),
         "rotating_to": _digests(found, token_history.coming()),
         "has_weak_token": any(token.weakness for token in found.tokens().values()),
@@ -141,7 +136,7 @@ def observe(*, program: str, data_dir: str) -> K3sFacts:
         seen["lacking_snapshot_directory"] = found.config["etcd-snapshot-dir"]
     if found.role:
         addresses, token = found.config.get("node-ip") or [], membership.stored("token")
-        of_server = _of_server(found, binary) if found.role == "server" else {}
+        of_server = _of_server(found) if found.role == "server" else {}
         seen["member"] = {
             **node.facts(found),
             "cluster_id": found.cluster_id,

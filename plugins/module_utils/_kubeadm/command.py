@@ -90,8 +90,8 @@ def run_to_end(
         status = systemd.status(UNIT)
         if status.substate == "exited":
             return None
-        log = systemd.journal(UNIT, since=since, lines=200)
         if status.state == "failed":
+            log = systemd.journal(UNIT, since=since, lines=200)
             Path(_LONG_RUN_CONFIG).unlink(missing_ok=True)
             kubelet_log = systemd.journal(layout.KUBELET_UNIT, since=since, lines=5)
             raise SlipwayError(
@@ -100,10 +100,13 @@ def run_to_end(
                 remedy="Mend the cause and run again: it goes on from where it stopped.",
             )
         meanwhile()
-        phases = [line for line in log.splitlines() if line.startswith("[")]
-        return f"kubeadm to {verb}: {phases[-1][:160] if phases else 'it is starting'}"
+        return f"kubeadm to {verb}"
 
-    wait_for(outcome, job.clock, interval=0.3)
+    def phase() -> str:
+        phases = [line for line in systemd.journal(UNIT, since=since, lines=200).splitlines() if line.startswith("[")]
+        return f": {phases[-1][:160] if phases else 'it is starting'}"
+
+    wait_for(outcome, job.clock, interval=0.3, detail=phase)
     Path(_LONG_RUN_CONFIG).unlink(missing_ok=True)
 
 

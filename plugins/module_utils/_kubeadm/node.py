@@ -109,6 +109,18 @@ def _converge_control_plane(params: KubeadmNodeArgs, job: Job, *, has_tools: boo
     converge(service, job, probe=lambda since: _shortfall(params, job, ready=ready), activate=activate)
 
 
+def _install_tools(params: KubeadmNodeArgs, job: Job) -> None:
+    for service in (wanted.tools(params), wanted.cni_plugins(params), wanted.crictl(params)):
+        converge(service, job)
+
+
+def install(params: KubeadmNodeArgs, job: Job) -> None:
+    """Gives an empty host what `bring_up` would give it first. In a check, that one shows it."""
+    if not job.check_mode:
+        _install_tools(params, job)
+        converge(replace(wanted.kubelet(params), unit=None), job)
+
+
 def bring_up(params: KubeadmNodeArgs, job: Job) -> None:
     memo, is_server, node_ip = job.clock.memo, params["role"] == "server", params["node_ips"][0]
     is_new = not Path(layout.CA).exists() or observe.intent() in ("found", "join")
@@ -116,9 +128,7 @@ def bring_up(params: KubeadmNodeArgs, job: Job) -> None:
     has_tools = not (job.check_mode and differences(wanted.tools(params), unit_state(wanted.tools(params)))) or (
         params["their_unit"] and observe.control_plane_version() == params["version"]
     )
-    converge(wanted.tools(params), job)
-    converge(wanted.cni_plugins(params), job)
-    converge(wanted.crictl(params), job)
+    _install_tools(params, job)
     if "old version" not in memo:
         if has_tools:
             _validate(params)

@@ -12,6 +12,7 @@ from cryptography import x509
 from ...module_utils._host import files
 from ...module_utils._host.errors import SlipwayError
 from ...module_utils._kube import kubeconfig
+from ...module_utils._kube.admin_certificate import AdminCertificateFacts
 from .._model.cluster import Cluster
 from .._model.step import KubeconfigArgs
 from .._values.problems import Problems
@@ -82,7 +83,18 @@ def _serves_as_well(kept: dict[str, Any], offered: dict[str, Any], *, renewing: 
 
 def save(args: KubeconfigArgs, admin_kubeconfig: bytes, *, check_mode: bool) -> bool:
     """Merge the server's admin credentials into the controller's file, and say whether that changes anything."""
-    cluster, user = kubeconfig.credentials(yaml.safe_load(admin_kubeconfig))
+    return _merge(args, *kubeconfig.credentials(yaml.safe_load(admin_kubeconfig)), check_mode=check_mode)
+
+
+def is_current(args: KubeconfigArgs, seen: AdminCertificateFacts) -> bool:
+    """Say whether `save` would change nothing, which the certificates tell without the admin's key."""
+    if len(seen) < 2:
+        return False
+    cluster, user = ({key: seen[key]} for key in ("certificate-authority-data", "client-certificate-data"))
+    return not _merge(args, cluster, user, check_mode=True)
+
+
+def _merge(args: KubeconfigArgs, cluster: dict[str, Any], user: dict[str, Any], *, check_mode: bool) -> bool:
     context, path = args["context"], args["path"].resolve()
     before = _load(path)
     existing, kept = kubeconfig.cluster_named(before, context), kubeconfig.admin_of(before, context)

@@ -31,6 +31,8 @@ def _requests(cluster: Cluster, host: Host, operation: Operation) -> FactRequest
     # One server is asked, even with nothing listed, since the last entry may have been dropped.
     if operation.loads_charts and host.is_server and host is cluster.servers[0]:
         requests["addons"] = local_access(cluster, host)
+    if operation.saves_kubeconfig and host.is_server:
+        requests["admin_certificate"] = {"kubeconfig": local_access(cluster, host)["kubeconfig"] or ""}
     requests |= operation.fact_requests(cluster, host)
     if operation.converges and not operation.only_looks:
         requests["settings"] = {"also": distribution_of(cluster).plain_settings if host.is_server else ()}

@@ -14,7 +14,7 @@ from .._model.proxy import proxy_environment
 from .._model.step import Arguments, KubeconfigArgs, Step
 from .._planner.operation import Operation
 from .._values import role_tasks
-from . import token_file
+from . import kubeconfig_file, token_file
 
 Work = dict[tuple[PhaseName, str], list[Step]]
 STAGE = "cluster.stage"
@@ -77,6 +77,13 @@ def saving_kubeconfig(cluster: Cluster) -> Step:
     return Step(SAVE_KUBECONFIG, args, [f"write the context {cluster.name} to {path} on the controller"])
 
 
+def _saving_unless_current(cluster: Cluster, primary: Host, plan: Plan) -> list[Step]:
+    """What was observed counts only if no host changes, since a restart may renew the admin's certificate."""
+    step, stays = saving_kubeconfig(cluster), not any(plan.of(phase) for phase in ON_HOSTS)
+    seen = primary.observed.get("admin_certificate", {}) if stays else {}
+    return [] if kubeconfig_file.is_current(cast(KubeconfigArgs, step.args), seen) else [step]
+
+
 def _staging(cluster: Cluster, host: Host, artifacts: Sequence[Artifact]) -> Step:
     """Its `releases` are filled in once the controller has the files, or their checksums."""
     args = StageReleasesArgs(environment=proxy_environment(cluster, host)) if host.vars.slipway_download_on_host else {}
@@ -122,7 +129,7 @@ def lay_out(cluster: Cluster, plan: Plan, operation: Operation, *, check_mode: b
         finish = plan.of("finish").get(plan.delegating_host, [])
         saves = operation.saves_kubeconfig and "kubeconfig" in cluster.tags
         # With no API to ask, check mode shows what each step would do.
-        saving = [saving_kubeconfig(cluster), *token_file.steps(cluster)] if saves else []
+        saving = [*_saving_unless_current(cluster, cluster.primary, plan), *token_file.steps(cluster)] if saves else []
         finish = [*saving, *(finish if check_mode and not api_is_up else fused(finish))]
         if finish or not plan.verification:
             plan.steps["finish"] = {plan.delegating_host: finish}

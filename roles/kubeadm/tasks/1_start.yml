@@ -1,9 +1,5 @@
 ---
 # The first control plane runs this alone. The others follow one at a time, and then the workers.
-- name: Set up the bridge network, and its routes to the other nodes
-  slipway.k8s.bridge_network:
-    from_plan: kubeadm.bridge
-
 - name: Install kubeadm and the kubelet, run init, join or upgrade, and wait for the node
   slipway.k8s.kubeadm_node:
     from_plan: kubeadm.start

@@ -61,7 +61,6 @@ def test_only_a_certificate_of_its_ca_gets_in(machines):
 
 
 def test_a_join_that_is_cut_off_twice_is_finished_and_the_primaryer_stays(machines, monkeypatch):
-    """E2."""
     first, second, third = machines
     before = term(first)
 

@@ -166,7 +166,6 @@ def test_with_nothing_to_do_it_has_no_step():
 
 
 def test_growth_is_a_snapshot_then_each_learner_then_the_config_map_then_each_api_server():
-    """E2, E4."""
     observations = {**running("e1"), "s2": api_server("s2"), "e2": empty("e2"), "e3": empty("e3")}
     _, plan, errors = with_etcd(observations, grows=True, etcd_version="3.5.33", etcd_config={"a": 1})
     assert not errors
@@ -197,7 +196,6 @@ def test_the_learner_of_a_run_that_was_cut_off_goes_first():
 
 
 def test_only_what_is_behind_follows():
-    """E4."""
     observations = {**running(*THREE), "s2": api_server("s2")}
     plan = with_etcd(observations, grows=True)[1]
     assert (plan.hosts("servers"), plan.hosts("post_bootstrap")) == (["s2"], [])
@@ -216,7 +214,6 @@ def test_the_endpoints_are_no_change_of_settings():
 
 @pytest.mark.parametrize("typed", ["e3", ["E3"], " 192.0.2.53, "])
 def test_a_dead_member_is_named_and_must_go_first(typed):
-    """E3."""
     observations = {**running(*THREE), "e4": empty("e4")}
     del observations["e3"]
     assert "e4: cannot join: etcd's member e3 (192.0.2.53) is dead" in with_etcd(observations)[2]

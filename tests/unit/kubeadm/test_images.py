@@ -1,4 +1,4 @@
-"""What is taken out of a control plane's turn: pulling its images, and a wait that could show nothing."""
+"""What is taken out of a control plane's turn: pulling its images, installing, and a wait that could show nothing."""
 
 from dataclasses import replace
 
@@ -33,6 +33,21 @@ def test_nothing_is_pulled_ahead_where_that_gains_nothing():
     from_archives = pulling({name: empty(name) for name in THREE}, containerd_image_archives=["/images.tar"])
     assert from_archives == [("bootstrap", ["s1"])]
     assert pulling({name: member(name, voters=THREE) for name in THREE})[0][0] == "servers"
+
+
+def ahead(observations):
+    _, plan, errors = decided(observations, kubeadm_cni="bridge")
+    assert not errors
+    tasks = {name: {step.task for step in steps} for name, steps in plan.of("stage").items()}
+    assert all(("kubeadm.install" in each) == ("kubeadm.bridge" in each) for each in tasks.values())
+    return [name for name, each in tasks.items() if "kubeadm.install" in each]
+
+
+def test_empty_hosts_install_together_where_they_would_otherwise_take_turns():
+    assert ahead({name: empty(name) for name in (*THREE, "w1")}) == [*THREE, "w1"]
+    assert ahead({"s1": member("s1"), "s2": empty("s2"), "w1": empty("w1")}) == ["s2", "w1"]
+    assert ahead({"s1": member("s1"), "w1": empty("w1"), "w2": empty("w2")}) == []
+    assert ahead({"s1": empty("s1")}) == []
 
 
 @pytest.mark.parametrize(

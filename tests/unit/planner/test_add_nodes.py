@@ -47,7 +47,6 @@ def test_a_member_that_is_down_does_not_fail_the_run_but_a_newcomer_does():
 
 
 def test_a_wiped_worker_needs_consent():
-    """R7."""
     observations = {**cluster_and(), "w1": empty("w1")}
     assert "slipway_replace_stale_node" in added(observations)[1].left_out["w1"]
     plan = added(observations, slipway_replace_stale_node=True)[1]

@@ -4,8 +4,13 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 import yaml
+from ansible_collections.slipway.k8s.plugins.module_utils._kube import admin_certificate
 from ansible_collections.slipway.k8s.plugins.plugin_utils._model.step import KubeconfigArgs
-from ansible_collections.slipway.k8s.plugins.plugin_utils._runtime.kubeconfig_file import check_destination, save
+from ansible_collections.slipway.k8s.plugins.plugin_utils._runtime.kubeconfig_file import (
+    check_destination,
+    is_current,
+    save,
+)
 from ansible_collections.slipway.k8s.plugins.plugin_utils._values.problems import Problems
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -90,6 +95,30 @@ def test_another_servers_certificate_replaces_ours_only_if_it_is_better(tmp_path
     assert (
         yaml.safe_load(destination["path"].read_text())["users"][-1]["user"] == yaml.safe_load(new)["users"][0]["user"]
     ) == replaced
+
+
+@pytest.mark.parametrize("renewing", [False, True])
+@pytest.mark.parametrize("ca", ["Q0E=", "TkVX"])
+@pytest.mark.parametrize("kept", [None, 10, 100, 360, 370])
+@pytest.mark.parametrize("edit", ["", "mode", "server", "key"])
+def test_the_public_certificates_tell_whether_saving_would_change_anything(tmp_path, kept, ca, renewing, edit):
+    destination, source = destination_at(tmp_path / "config", renewing=renewing), tmp_path / "admin.conf"
+    source.write_text(admin_kubeconfig(365, ca))
+    if kept:
+        save(destination, admin_kubeconfig(kept), check_mode=False)
+        before, after = {"server": ("//lab", "//old"), "key": ("client-key-data", "other")}.get(edit, ("", ""))
+        destination["path"].write_text(destination["path"].read_text().replace(before, after))
+        destination["path"].chmod(0o644 if edit == "mode" else 0o600)
+    seen = admin_certificate.observe(kubeconfig=str(source))
+    assert "S0VZ" not in seen.values()
+    assert is_current(destination, seen) != save(destination, source.read_bytes(), check_mode=True)
+
+
+def test_a_kubeconfig_without_certificates_is_always_read(tmp_path):
+    destination, source = destination_at(tmp_path / "config"), tmp_path / "admin.conf"
+    source.write_text(yaml.safe_dump(THEIRS))
+    save(destination, source.read_bytes(), check_mode=False)
+    assert not is_current(destination, admin_certificate.observe(kubeconfig=str(source)))
 
 
 @pytest.mark.parametrize(("kept", "replaced"), [(360, True), (370, False)])

@@ -56,6 +56,7 @@ def launch(tmp_path, monkeypatch):
         given = {"_ansible_check_mode": check_mode, "_ansible_diff": False, "_ansible_no_syslog": True}
         script = (PLUGINS / "modules/_launcher.py").read_text()
         script = script.replace("<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>", json.dumps(prepared.arguments | given))
+        script = script.replace('"/run/', f'"{tmp_path}/run/').replace('"/var/', f'"{tmp_path}/var/')
         # Without site-packages, and so without Ansible.
         done = subprocess.run(
             [sys.executable, "-S"], input=first + script, cwd=tmp_path, env={}, capture_output=True, text=True
@@ -93,6 +94,33 @@ def test_a_crash_is_a_failure_that_names_its_cause(launch):
 def test_a_working_directory_that_cannot_be_used_is_left(launch):
     gone = "import os; os.mkdir('gone'); os.chdir('gone'); os.rmdir('../gone')\n"
     assert launch({"text": "cwd"}, first=gone)["cwd"] == "/"
+
+
+def test_only_a_host_that_has_our_files_keeps_bytecode(launch, tmp_path):
+    launch({})
+    assert not (tmp_path / "run").exists()
+    (tmp_path / "var/lib/slipway/owned").mkdir(parents=True)
+    launch({})
+    assert (tmp_path / "run/slipway/bytecode").stat().st_mode & 0o777 == 0o700
+    no_compiling = "def compile(*_): raise SystemExit('compiled')\n"
+    assert launch({}, first=no_compiling)["params"]["count"] == 3
+
+
+def test_bytecode_of_other_code_or_with_damage_is_not_used(launch, tmp_path):
+    (tmp_path / "var/lib/slipway/owned").mkdir(parents=True)
+    launch({})
+    (tmp_path / "plugins/modules/echo.py").write_text(ECHO.replace("checks=", "cheque="))
+    store.clear()
+    assert "cheque" in launch({})
+    for path in (tmp_path / "run/slipway/bytecode").iterdir():
+        path.write_bytes(path.read_bytes()[:40])
+    assert "cheque" in launch({})
+
+
+def test_a_host_with_no_room_for_bytecode_works_without(launch, tmp_path):
+    (tmp_path / "var/lib/slipway/owned").mkdir(parents=True)
+    (tmp_path / "run").touch()
+    assert launch({})["params"]["count"] == 3
 
 
 def test_a_host_cannot_pass_on_what_ansible_takes_only_from_the_controller():

@@ -52,7 +52,7 @@ def in_memory():
     }
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(store, **stand_ins))
-        stack.enter_context(patch.object(observe, "_PAUSE_SECONDS", 0))
+        stack.enter_context(patch.object(observe, "_PAUSES", (0, 0, 0)))
         for action in (observe, check_quorum):
             stack.enter_context(patch.object(action, "warn", lambda *_: None))
         yield

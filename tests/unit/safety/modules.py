@@ -257,6 +257,10 @@ def _kubeadm_first_start(job, machine, args):
 
 
 def kubeadm_node(job, machine, args):
+    if args.get("only_install"):
+        assert not machine.node, "A member's programs change only in its turn."
+        yield from _converge(machine, kubeadm_files.tools(args))
+        return
     _require(not machine.is_k3s, "Port 10250 is in use.")
     if not machine.node or machine.intent in ("found", "join"):
         yield from _kubeadm_first_start(job, machine, args)

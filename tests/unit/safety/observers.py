@@ -154,6 +154,7 @@ _SUBJECTS = {
         "foreign_version": "",
         "imported": [],
     },
+    "admin_certificate": lambda world, machine, **_: {},
     "user_kubeconfig": lambda world, machine, **_: {"current": False, "servers": []},
     "endpoint_answers": lambda world, machine, *, url: bool(world.server_at(url)),
     "endpoint": lambda world, machine, *, url: {"answers": bool(world.server_at(url)), "version": ""},

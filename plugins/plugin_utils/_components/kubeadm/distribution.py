@@ -307,13 +307,15 @@ class Kubeadm(Distribution, HasCertificates, HasImages, HasObjects, KeepsOffsite
         listed = (*self.labels_and_taints(cluster, host)[1], *host.vars.slipway_node_taints)
         taints = [each for each in listed if each[-1] != "-"]
         bridge = [steps.bridge_step(cluster, host)] if cluster.cni == "bridge" else []
+        start = steps.node_step(cluster, host, taints)
         return [
             *steps.renewal_timer(cluster, host),
             *steps.naming_the_balancer(cluster, host),
             *steps.pulling_images(cluster, host),
             *self.encryption.steps(cluster, host),
+            *steps.installing(cluster, host, start),
             *bridge,
-            steps.node_step(cluster, host, taints),
+            start,
             *user_files.removing(cluster, host),
             *restoring.timer_steps(cluster, host),
             *offsite.steps(cluster, host),

@@ -1,6 +1,7 @@
 """Plans the module calls that make and keep a kubeadm cluster."""
 
 from dataclasses import replace
+from typing import cast
 
 from ....module_utils._arguments import (
     BridgeNetworkArgs,
@@ -201,6 +202,20 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     return changes.explained(replace(step, reasons=[*step.reasons, *hardening.pending(host, args)]), host, args)
 
 
+def _prepares_ahead(cluster: Cluster, host: Host) -> bool:
+    """Control planes take turns, and workers wait for them. So empty hosts first do together what needs no cluster."""
+    is_empty = host.is_new and not (host.member.cluster or cluster.restore)
+    others = (each for each in cluster.hosts.values() if each.name != host.name)
+    return is_empty and any(server.is_new for server in cluster.servers) and any(each.is_new for each in others)
+
+
+def installing(cluster: Cluster, host: Host, start: Step) -> list[Step]:
+    if not (start.artifacts and _prepares_ahead(cluster, host)):
+        return []
+    args = cast(KubeadmNodeArgs, {**start.args, "join": None, "only_install": True})
+    return [Step("kubeadm.install", args, ["install kubeadm and the kubelet"], harmless=True, phase="stage")]
+
+
 def renewal_timer(cluster: Cluster, host: Host) -> list[Step]:
     """A worker's kubelet renews its own."""
     timer = None
@@ -222,7 +237,8 @@ def bridge_step(cluster: Cluster, host: Host) -> Step:
         "python": host.observed["python"],
         "timeout": host.vars.slipway_timeout,
     }
-    return converging("kubeadm.bridge", args, host, [bridge.service(args)])
+    step = converging("kubeadm.bridge", args, host, [bridge.service(args)])
+    return replace(step, phase="stage", harmless=True) if _prepares_ahead(cluster, host) else step
 
 
 def cluster_step(cluster: Cluster, primary: Host) -> Step:
