@@ -31,10 +31,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--extra-vars", action="append", default=[], metavar="VARS", help="for those, as for ansible-playbook")
     add("--features", nargs="+", choices=features.NAMES, default=[], help="time these, with the first of the settings")
     add("--runs", type=int, default=3, metavar="N", help="each figure is the median of so many; default: 3")
+    add("--one-build", action="store_true", help="build each size once, and repeat only the runs that follow")
     arguments = parser.parse_args()
     arguments.sizes = arguments.sizes or ([] if arguments.features else [6, 30, 100])
-    if arguments.runs < 1:
-        parser.error("--runs is at least 1")
+    if not 1 <= arguments.runs <= 9:
+        parser.error("--runs is from 1 to 9")
     if not set(arguments.sizes).issubset(SIZES):
         parser.error(f"a size is from {SIZES[0]} to {SIZES[-1]} hosts")
     for playbook in itertools.filterfalse(Path.is_file, arguments.playbook):
@@ -71,13 +72,15 @@ def main(arguments: argparse.Namespace) -> None:
     extra = [f"--extra-vars={each}" for each in arguments.extra_vars]
     rounds: list[Round] = []
     bench = Bench(lab, range(arguments.runs))
-    say(f"Ansible's output goes to {log}")
+    say(f"Ansible's output goes to {log}, with what each task has cost")
+    os.environ["ANSIBLE_CALLBACK_PLUGINS"] = str(Path(__file__).with_name("callbacks"))
     with locked("containers"):
         try:
             with log.open("w") as output, redirect_stdout(output):
                 _keep_bytecode(lab)
                 for size, settings in itertools.product(arguments.sizes, arguments.settings):
-                    rounds.append(run_round(lab, size, settings, arguments.playbook, extra, arguments.runs))
+                    repeating = {"runs": arguments.runs, "one_build": arguments.one_build}
+                    rounds.append(run_round(lab, size, settings, arguments.playbook, extra, **repeating))
                 os.environ["ANSIBLE_CONFIG"] = str(SETTINGS[arguments.settings[0]])
                 if failed := _time_features(bench, arguments.features):
                     raise LabError(f"these features have failed: {', '.join(failed)}")

@@ -13,6 +13,7 @@ from tests.lab.lab import Lab
 from tests.lab.machine import LabError, say
 from tests.lab.playbook import Run, run_playbook
 
+from .processor import Ticks
 from .report import Cost
 from .timeline import waiting_seconds
 
@@ -50,14 +51,17 @@ def _children_cpu_seconds() -> float:
 
 def measure(lab: Lab, playbook: str | Path, *arguments: str, **options: Any) -> tuple[Run, Cost]:
     timeline_of(lab).write_text("")
-    memory, cpu_before = _PeakMemory(), _children_cpu_seconds()
+    memory, cpu_before, ticks = _PeakMemory(), _children_cpu_seconds(), Ticks.now()
     run = run_playbook(lab, playbook, *arguments, watch=memory.sample, timeout=_TIMEOUT_SECONDS, **options)
+    ticks = ticks.since()
     return run, Cost(
         run.seconds,
         waiting_seconds(timeline_of(lab).read_text()),
         _children_cpu_seconds() - cpu_before,
         memory.mib,
         sum(counts.total() for counts in run.executions.values()),
+        ticks.busy_seconds,
+        ticks.stolen_percent,
     )
 
 
@@ -68,5 +72,5 @@ def cost_of(
     run, cost = measure(lab, playbook, *arguments, **options)
     if changes is not None and bool(run.changed) != changes:
         raise LabError(f"{name}: {run.changed} tasks changed something")
-    say(f"{name}: {cost.seconds:.1f} s")
+    say(f"{name}: {cost.seconds:.1f} s, with {cost.stolen_percent:.0f}% stolen")
     return cost

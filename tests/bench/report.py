@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 FLOOR, FIRST, UNCHANGED, ADDING = "Floor", "First run", "Unchanged run", "Adding one worker"
 _COLUMNS = (
     *("Hosts", "Settings", "Run", "Wall, s", "Waits, s", "Floors"),
-    *("CPU, s", "CPU per host, ms", "Memory, MiB", "Executions"),
+    *("CPU, s", "All CPU, s", "Memory, MiB", "Executions", "Stolen, %"),
 )
 
 
@@ -22,6 +22,9 @@ class Cost:
     cpu_seconds: float
     memory_mib: float
     executions: int
+    # Of the whole machine.
+    busy_seconds: float
+    stolen_percent: float
 
 
 def median(costs: Sequence[Cost]) -> Cost:
@@ -55,8 +58,8 @@ class Round:
 def _rows(rounds: Sequence[Round]) -> Iterator[Sequence[str]]:
     for each in rounds:
         for run, cost in each.costs.items():
-            times = (cost.seconds, cost.waiting_seconds, each.floors(run), cost.cpu_seconds)
-            counts = (1000 * cost.cpu_seconds / each.hosts, cost.memory_mib, cost.executions)
+            times = (cost.seconds, cost.waiting_seconds, each.floors(run), cost.cpu_seconds, cost.busy_seconds)
+            counts = (cost.memory_mib, cost.executions, cost.stolen_percent)
             yield (str(each.hosts), each.settings, run, *(f"{n:.1f}" for n in times), *(f"{n:.0f}" for n in counts))
 
 
@@ -68,7 +71,7 @@ def _feature_rows(rows: Mapping[str, Row]) -> Iterator[Sequence[str]]:
         ratio = (
             (row.against, f"{cost.seconds / median(rows[row.against].costs).seconds:.2f}") if is_compared else ("", "")
         )
-        yield (name, *figures, f"{cost.memory_mib:.0f}", f"{cost.executions:.0f}", *ratio)
+        yield (name, *figures, *(f"{n:.0f}" for n in (cost.memory_mib, cost.executions, cost.stolen_percent)), *ratio)
 
 
 def _markdown(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -80,5 +83,5 @@ def table(rounds: Sequence[Round]) -> str:
 
 
 def features_table(rows: Mapping[str, Row]) -> str:
-    columns = ("Run", "Wall, s", "Range, s", "CPU, s", "Memory, MiB", "Executions", "Against", "Times")
+    columns = ("Run", "Wall, s", "Range, s", "CPU, s", "Memory, MiB", "Executions", "Stolen, %", "Against", "Times")
     return _markdown(columns, _feature_rows(rows))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tests.lab.lab import Lab
@@ -18,8 +19,8 @@ _HERE = Path(__file__).parent
 SETTINGS = {"peer": _HERE / "peer.cfg", "ours": PROJECT / "ansible.cfg"}
 FLOOR_PLAYBOOK = _HERE / "floor.yml"
 _SERVERS = 3
-# One address is for the worker that is added.
-SIZES = range(_SERVERS, len(NODE_ADDRESSES))
+# Some addresses are for the workers that are added.
+SIZES = range(_SERVERS, len(NODE_ADDRESSES) - 9)
 VARIABLES = {
     "k3s_version": release.VERSION,
     "k3s_download_url": "file://{{ inventory_dir }}/share",
@@ -42,17 +43,20 @@ def empty_hosts(lab: Lab, count: int, *, servers: int = _SERVERS) -> list[Node]:
     return list(lab.nodes.values())
 
 
-def _our_runs(lab: Lab, size: int) -> dict[str, Cost]:
-    *hosts, newcomer = empty_hosts(lab, size + 1)
-    lab.write_inventory(VARIABLES, nodes=hosts)
-    floors = [cost_of(lab, FLOOR, FLOOR_PLAYBOOK)]
-    costs = {FIRST: cost_of(lab, FIRST, "site.yml", changes=True)}
-    costs[UNCHANGED] = cost_of(lab, UNCHANGED, "site.yml", changes=False)
-    floors.append(cost_of(lab, FLOOR, FLOOR_PLAYBOOK))
-    lab.write_inventory(VARIABLES)
-    naming = f"--extra-vars=add_nodes={newcomer.name}"
-    costs[ADDING] = cost_of(lab, ADDING, "playbooks/add_nodes.yml", naming, changes=True)
-    return {FLOOR: min(floors, key=lambda cost: cost.seconds), **costs}
+def _our_runs(lab: Lab, size: int, repeats: int) -> Iterator[tuple[str, Cost]]:
+    """One build, with `repeats` unchanged runs after it, each with a floor of its own, and as many added workers."""
+    nodes = empty_hosts(lab, size + repeats)
+    lab.write_inventory(VARIABLES, nodes=nodes[:size])
+    before = cost_of(lab, FLOOR, FLOOR_PLAYBOOK)
+    first = cost_of(lab, FIRST, "site.yml", changes=True)
+    for _ in range(repeats):
+        unchanged = cost_of(lab, UNCHANGED, "site.yml", changes=False)
+        yield FLOOR, min(before, cost_of(lab, FLOOR, FLOOR_PLAYBOOK), key=lambda cost: cost.seconds)
+        yield from ((FIRST, first), (UNCHANGED, unchanged))
+    for count, newcomer in enumerate(nodes[size:], size + 1):
+        lab.write_inventory(VARIABLES, nodes=nodes[:count])
+        naming = f"--extra-vars=add_nodes={newcomer.name}"
+        yield ADDING, cost_of(lab, ADDING, "playbooks/add_nodes.yml", naming, changes=True)
 
 
 def _other_runs(lab: Lab, size: int, playbook: Path, arguments: Sequence[str]) -> dict[str, Cost]:
@@ -62,12 +66,16 @@ def _other_runs(lab: Lab, size: int, playbook: Path, arguments: Sequence[str]) -
     return {name: cost_of(lab, name, playbook.resolve(), *arguments) for name in names}
 
 
-def run_round(lab: Lab, size: int, settings: str, others: Sequence[Path], arguments: Sequence[str], runs: int) -> Round:
+def run_round(
+    lab: Lab, size: int, settings: str, others: Sequence[Path], arguments: Sequence[str], *, runs: int, one_build: bool
+) -> Round:
     """`arguments` are for the `others`, which each get empty hosts."""
     os.environ["ANSIBLE_CONFIG"] = str(SETTINGS[settings])
-    samples = []
-    for _ in range(runs):
-        samples.append(_our_runs(lab, size))
+    samples = defaultdict(list)
+    for repeats in [runs] if one_build else [1] * runs:
+        for name, cost in _our_runs(lab, size, repeats):
+            samples[name].append(cost)
         for playbook in others:
-            samples[-1] |= _other_runs(lab, size, playbook, arguments)
-    return Round(size, settings, {name: median([each[name] for each in samples]) for name in samples[0]})
+            for name, cost in _other_runs(lab, size, playbook, arguments).items():
+                samples[name].append(cost)
+    return Round(size, settings, {name: median(costs) for name, costs in samples.items()})

@@ -14,6 +14,7 @@ from tests.lab.mirror import runtime_variables
 from tests.lab.nodes import Node
 from tests.lab.programs import KUBERNETES, PREVIOUS_KUBERNETES, forky_tree
 
+from ..processor import Ticks
 from ..report import Cost
 from .bench import Bench
 
@@ -68,10 +69,11 @@ def _empty_nodes(lab: Lab) -> None:
 
 
 def _time_script(bench: Bench, name: str, work: Callable[[], None]) -> None:
-    began = time.monotonic()
+    began, ticks = time.monotonic(), Ticks.now()
     work()
-    bench.note(name, cost := Cost(time.monotonic() - began, 0, 0, 0, 0))
-    say(f"{name}: {cost.seconds:.1f} s")
+    ticks = ticks.since()
+    bench.note(name, cost := Cost(time.monotonic() - began, 0, 0, 0, 0, ticks.busy_seconds, ticks.stolen_percent))
+    say(f"{name}: {cost.seconds:.1f} s, with {cost.stolen_percent:.0f}% stolen")
 
 
 def run(bench: Bench, *, upgrades: bool = False) -> None:
