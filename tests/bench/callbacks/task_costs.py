@@ -32,8 +32,8 @@ class CallbackModule(CallbackBase):
         self._begin("Loading")
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        is_step = "from_plan" in task.args or task.action.rpartition(".")[2] in ("observe", "confirm", "lock")
-        self._begin(task.name if is_step else "Tasks on the controller alone")
+        only_leads = task.action.endswith(("include_tasks", "include_role", "note_failures"))
+        self._begin("Including tasks, and closing batches" if only_leads else task.name)
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         self._begin("")

@@ -108,16 +108,16 @@ def tls(ca=None, identity=None):
     return context
 
 
-def request(url, context=None, method="GET", body=None, *, login=None, headers=None):
+def request(url, context=None, method="GET", body=None, *, login=None, headers=None, timeout=5):
     """The status and the body. Status 0 comes with the reason why nothing answered."""
     parts = urlsplit(url)
     headers = {"Content-Type": f"application/{'merge-patch+' if method == 'PATCH' else ''}json", **(headers or {})}
     if login:
         headers["Authorization"] = "Basic " + base64.b64encode(":".join(login).encode()).decode()
     if parts.scheme == "https":
-        connection = http.client.HTTPSConnection(parts.netloc, timeout=5, context=context)
+        connection = http.client.HTTPSConnection(parts.netloc, timeout=timeout, context=context)
     else:
-        connection = http.client.HTTPConnection(parts.netloc, timeout=5)
+        connection = http.client.HTTPConnection(parts.netloc, timeout=timeout)
     try:
         target = parts._replace(scheme="", netloc="").geturl()
         connection.request(method, target, None if body is None else json.dumps(body), headers)

@@ -22,7 +22,8 @@ def run(arguments, version):
     url = settings["etcd-server"] or "https://127.0.0.1:6443"
     wanted = {"name": settings["name"] or "on-demand", "dir": settings["etcd-snapshot-dir"]}
     wanted |= {"compress": settings["etcd-snapshot-compress"], "s3": settings["etcd-s3"]}
-    status, answer = request(f"{url}/db/snapshot", tls(trust(url, ca_hash)), "POST", wanted, login=login)
+    # k3s waits two minutes for this one.
+    status, answer = request(f"{url}/db/snapshot", tls(trust(url, ca_hash)), "POST", wanted, login=login, timeout=120)
     if status != 200:
         raise Fatal(f"see server log for details: {answer}")
     log("info", f"Snapshot {json.loads(answer)['created']} saved.")
