@@ -50,7 +50,7 @@ def test_nothing_is_installed_until_a_node_can_run_the_controller(bare):
     assert get(bare.api, Ref("v1", "Namespace", "metallb-system")) is None
 
 
-def test_l1_the_wait_ends_only_when_the_webhook_answers(bare):
+def test_the_wait_ends_only_when_the_webhook_answers(bare):
     bare.node("worker")
     old = bare.manifest("v0.15.3")
     extra = {"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"port": 1}]}}
@@ -69,7 +69,7 @@ def test_l1_the_wait_ends_only_when_the_webhook_answers(bare):
     assert controller.outages == 0
 
 
-def test_l3_an_upgrade_follows_the_rollout(bare):
+def test_an_upgrade_follows_the_rollout(bare):
     new = bare.manifest()
     options = {"image_registry": "mirror.example:5000/quay/", "ignore_exclude_label": True, "tolerations": [TAINT]}
     with pytest.raises(DeadlineError, match=r"rollout of Deployment .* to begin"):

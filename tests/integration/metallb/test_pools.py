@@ -125,7 +125,7 @@ def second_address(cluster):
     ],
     ids=["renamed", "range moved", "ranges swapped"],
 )
-def test_l4_services_keep_their_addresses_when_pools_change(cluster, second_address, after):
+def test_services_keep_their_addresses_when_pools_change(cluster, second_address, after):
     made = four_ways(cluster.config, [{"name": name, "addresses": addresses} for name, addresses in after.items()])
     assert_each_is_advertised(cluster, *after)
     assert cluster.address_of("web") == second_address == "198.51.100.12"
@@ -170,7 +170,7 @@ def test_a_list_removes_only_what_a_list_made(cluster):
     assert list(cluster.specs("BGPPeer")) == ["theirs"]
 
 
-def test_l1_a_webhook_out_of_reach_is_retried_and_nothing_is_deleted_meanwhile(cluster):
+def test_a_webhook_out_of_reach_is_retried_and_nothing_is_deleted_meanwhile(cluster):
     cluster.config([LAN])
     hooks = Ref("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "metallb-webhook-configuration")
     sound = get(cluster.api, hooks)["webhooks"]
@@ -195,7 +195,7 @@ def answers(cluster):
     return True
 
 
-def test_l1_a_denial_is_never_retried(cluster, monkeypatch):
+def test_a_denial_is_never_retried(cluster, monkeypatch):
     cluster.as_someone_else("IPAddressPool", "theirs", {"addresses": ["198.51.100.16/28"]})
     # As if the other pool had come just after we looked.
     monkeypatch.setattr(writes, "refuse_overlaps", lambda pools, live: None)

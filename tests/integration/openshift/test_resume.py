@@ -64,7 +64,7 @@ def test_cut_after_every_write(controller, world, account):
 
 
 @pytest.mark.usefixtures("state_only_here")
-def test_o8_old_ignition_is_made_anew_only_while_nothing_is_launched(controller, world, account):
+def test_old_ignition_is_made_anew_only_while_nothing_is_launched(controller, world, account):
     account.cloudformation.faults["CREATE", "Bootstrap"] = "You have requested more vCPU capacity than your limit"
     with pytest.raises(Failed, match=r"(?s)Bootstrap \(AWS::EC2::Instance\) failed first.*vCPU capacity"):
         controller.install()
@@ -87,7 +87,7 @@ def test_o8_old_ignition_is_made_anew_only_while_nothing_is_launched(controller,
 
 
 @pytest.mark.usefixtures("state_only_here")
-def test_o6_o7_and_o2_failures_say_why_and_can_be_resumed(controller, world, account):
+def test_failures_say_why_and_can_be_resumed(controller, world, account):
     before = account.contents()
     world.cluster.bootstrap_works = False
     with pytest.raises(Failed, match="Gave up after 120 s of waiting for the masters to take over") as failure:
@@ -162,7 +162,7 @@ def test_every_problem_of_the_account_is_named_before_anything_is_made(controlle
         assert expected in str(failure.value)
 
 
-def test_o9_manual_credentials_take_the_output_of_ccoctl(controller, world, monkeypatch, tmp_path):
+def test_manual_credentials_take_the_output_of_ccoctl(controller, world, monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_SECURITY_TOKEN", "of-an-instance-role")
     (tmp_path / "ccoctl/manifests").mkdir(parents=True)
     (tmp_path / "ccoctl/manifests/authentication.yaml").write_text("kind: Authentication")

@@ -58,7 +58,7 @@ def test_a_removed_setting_leaves_the_disk(node, converge):
     assert (etc(node), node.units.starts) == (before, [CRIO] * 3)
 
 
-def test_s1_only_root_can_read_a_secret(node, converge):
+def test_only_root_can_read_a_secret(node, converge):
     job = converge(**EVERYTHING)
     secrets = ("hunter2", "cHVsbGVyOmh1bnRlcjI")
     holders = [path for path, text in etc(node).items() if any(secret in text for secret in secrets)]
@@ -66,7 +66,7 @@ def test_s1_only_root_can_read_a_secret(node, converge):
     assert not any(secret in repr(job) + repr(converge()) for secret in secrets)
 
 
-def test_s2_credentials_alone_are_written_and_restart_the_daemon_under_its_pods(busy, converge):
+def test_credentials_alone_are_written_and_restart_the_daemon_under_its_pods(busy, converge):
     before = busy.processes()
     converge(default_runtime="runc", registry_auth=EVERYTHING["registry_auth"])
     assert busy.crio.running()["config"]["image"]["global_auth_file"] == paths.AUTH
@@ -74,7 +74,7 @@ def test_s2_credentials_alone_are_written_and_restart_the_daemon_under_its_pods(
     assert f"stop {KUBELET}" not in busy.events
 
 
-def test_c1_a_new_version_that_would_change_the_default_empties_the_node_first(node, converge):
+def test_a_new_version_that_would_change_the_default_empties_the_node_first(node, converge):
     node.install_package("1.30.9")
     node.start_unit(CRIO)
     node.run_pod("web")
@@ -97,7 +97,7 @@ def test_a_runtime_that_only_moves_keeps_its_pods(node, converge):
     assert node.pod_names() == ["web"]
 
 
-def test_c2_a_package_upgraded_under_the_daemon(node, converge):
+def test_a_package_upgraded_under_the_daemon(node, converge):
     node.install_package("1.34.1")
     converge(None)
     node.install_package("1.34.2")
@@ -105,7 +105,7 @@ def test_c2_a_package_upgraded_under_the_daemon(node, converge):
     assert node.crio.running()["version"] == "1.34.2"
 
 
-def test_c2_cut_off_between_the_program_and_the_restart(node, converge, monkeypatch):
+def test_cut_off_between_the_program_and_the_restart(node, converge, monkeypatch):
     converge("1.34.1")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(systemd, "reload_units", lambda: (_ for _ in ()).throw(KeyboardInterrupt))

@@ -114,7 +114,7 @@ def rolled(**variables):
     return decided(observations, kubeadm_runtime="crio", runc_enabled=True, **variables)[1:]
 
 
-def test_c1_a_switch_is_refused_for_the_whole_cluster_without_consent(busy):
+def test_a_switch_is_refused_for_the_whole_cluster_without_consent(busy):
     plan, errors = rolled()
     assert (plan.steps, errors.startswith("s1, s2, s3, w1: Every pod")) == ({}, True)
 
@@ -130,7 +130,7 @@ def test_a_switch_is_drained_and_checked_and_waits_for_the_node(busy):
     assert "192.0.2.2" in " ".join(steps["servers", "s2"].args["service"]["node"]["kubectl"])
 
 
-def test_s2_credentials_are_rolled_without_a_drain(busy):
+def test_credentials_are_rolled_without_a_drain(busy):
     plan, _ = rolled(
         crio_default_runtime="runc", crio_registry_auth=[{"registry": "a", "username": "b", "password": 1}]
     )

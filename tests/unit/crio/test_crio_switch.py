@@ -177,7 +177,7 @@ def test_an_empty_node_needs_no_consent_unless_a_pod_arrives(node, converge):
     assert_works(node, "crun")
 
 
-def test_c3_the_stand_in_cannot_remove_all_pods_at_once(busy):
+def test_the_stand_in_cannot_remove_all_pods_at_once(busy):
     with pytest.raises(Refusal, match="failed to destroy network"):
         busy.crictl.command(["rmp", "-fa"])
 

@@ -24,7 +24,7 @@ from hypothesis import strategies as st
         ("", []),
     ],
 )
-def test_n6_clear_entries_are_normalised(typed, entries):
+def test_clear_entries_are_normalised(typed, entries):
     assert address_ranges(typed) == entries
 
 
@@ -48,7 +48,7 @@ def test_n6_clear_entries_are_normalised(typed, entries):
         3221225985,
     ],
 )
-def test_n6_other_entries_are_refused_and_quoted(entry):
+def test_other_entries_are_refused_and_quoted(entry):
     with pytest.raises(AnsibleFilterError, match=re.escape(f"'{entry}'")):
         address_ranges(["198.51.100.1", entry])
 

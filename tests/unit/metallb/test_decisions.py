@@ -67,7 +67,7 @@ def pool_lists(draw):
 
 
 @given(pool_lists(), pool_lists(), st.integers(0, 12))
-def test_l4_any_list_becomes_any_other_also_when_cut_off(before, after, cut):
+def test_any_list_becomes_any_other_also_when_cut_off(before, after, cut):
     objects, wanted = cluster_with(*before), parsed(*after)
     for limit in (cut, None):
         for write in plan(wanted, objects)[:limit]:

@@ -69,7 +69,7 @@ def test_frrs_peers_must_agree_unless_they_may_be_on_different_nodes():
     assert "each address once" in errors({"peer_address": ROUTER["peer_address"]})
 
 
-def test_n5_a_layer_2_pool_outside_the_hosts_network_is_flagged():
+def test_a_layer_2_pool_outside_the_hosts_network_is_flagged():
     away = {"name": "away", "addresses": "192.168.30.0/28"}
     [warning] = decided(metallb_pools=[LAN, away])[2]
     assert "pool away: 192.168.30.0/28 is not within any node's network" in warning

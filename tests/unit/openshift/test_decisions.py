@@ -120,7 +120,7 @@ def test_parameters_follow_the_subnets_in_use():
     assert parameters["PublicSubnetIds"] == "p"
 
 
-def test_o1_machines_go_by_their_kind_whatever_the_file_is_called():
+def test_machines_go_by_their_kind_whatever_the_file_is_called():
     found = {
         manifests.INFRASTRUCTURE: {"status": {"infrastructureName": "prod-a"}},
         manifests.DNS: {"spec": {"publicZone": {"id": "another"}}},

@@ -33,7 +33,7 @@ def test_operators_in_trouble_are_named():
     ]
 
 
-def test_o7_a_machine_that_is_retried_has_its_error_in_the_providers_status():
+def test_a_machine_that_is_retried_has_its_error_in_the_providers_status():
     refused = {"status": "False", "message": "InsufficientInstanceCapacity"}
     machine = {
         "metadata": {"name": "w"},

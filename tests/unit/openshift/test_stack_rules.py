@@ -89,5 +89,5 @@ def test_events_are_read_no_further_back_than_the_last_operation():
 
 
 @pytest.mark.parametrize("key", ["kubernetes.io/cluster/prod-x7k2p", "Name", "aws:x", "infraid", "k" * 129])
-def test_o11_tags_that_must_not_reach_every_resource(key):
+def test_tags_that_must_not_reach_every_resource(key):
     assert len(stack_rules.tag_problems({key: "owned", "team": "web"})) == 1

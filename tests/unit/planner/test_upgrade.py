@@ -32,7 +32,7 @@ def cluster_at(**versions):
         ({"s1": "v1.34.3"}, "2.0.0", "another major version"),
     ],
 )
-def test_e1_a_refusal_names_the_steps_that_would_work(versions, wanted, message):
+def test_a_refusal_names_the_steps_that_would_work(versions, wanted, message):
     _, plan, errors = decided(cluster_at(**versions), kubeadm_version=wanted)
     assert (message in errors, plan.steps) == (True, {}), errors
 

@@ -67,7 +67,7 @@ def test_validation_names_the_variable(variables, said):
     assert said in error
 
 
-def test_n5_an_address_outside_the_hosts_network_is_refused_unless_routed():
+def test_an_address_outside_the_hosts_network_is_refused_unless_routed():
     away = {**KUBE_VIP, "slipway_api_vip": "192.168.30.5"}
     assert not checked(THREE, **away).errors
     assert "s1, s2, s3: slipway_api_vip 192.168.30.5 is in none of its networks" in decided(new_hosts(), **away)[2]
