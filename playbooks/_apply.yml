@@ -6,29 +6,10 @@
   gather_facts: false
   strategy: ansible.builtin.linear
   tasks:
-    - name: Complete the groups
+    - name: Observe and plan
       ansible.builtin.import_role:
         name: slipway.k8s.preflight
-        tasks_from: groups.yml
-      tags: ["{{ lookup('slipway.k8s.plan', 'tag', 'ungrouped') }}"]
-
-    - name: Observe each host
-      ansible.builtin.import_role:
-        name: slipway.k8s.preflight
-        tasks_from: observe.yml
-      tags: always
-
-    - name: Observe hosts outside --limit
-      ansible.builtin.import_role:
-        name: slipway.k8s.preflight
-        tasks_from: observe_others.yml
-      tags: ["{{ lookup('slipway.k8s.plan', 'tag', 'limited') }}"]
-
-    - name: Plan the changes
-      ansible.builtin.import_role:
-        name: slipway.k8s.preflight
-        tasks_from: decide.yml
-      tags: always
+        tasks_from: plan_after_validation.yml
 
 - name: Prepare hosts, update the control plane, and join new nodes
   hosts: "{{ query('slipway.k8s.plan', 'hosts', 'build') or '!all' }}"

@@ -1,5 +1,6 @@
 """Reads and checks the inventory, contacts no host, and works out what each host is to be asked."""
 
+import gc
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,9 @@ from ..plugin_utils._runtime import observing, state
 from ..plugin_utils._runtime.action import ControllerAction, Result, runs_our_playbook, say, warn, write_report
 from ..plugin_utils._values.options import options_of
 from ..plugin_utils._values.problems import Problems
+
+# Ansible has now imported nearly all our code. Neither it nor each of its forks need search that for garbage again.
+gc.freeze()
 
 
 def _check_approval(task_vars: dict[str, Any], problems: Problems, *, has_openshift: bool) -> None:

@@ -6,6 +6,7 @@ import calendar
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import TypedDict
 
 from .._host.errors import SlipwayError
@@ -61,11 +62,14 @@ def _app_of(workload: Object) -> str:
     return str(workload["spec"]["template"]["metadata"].get("labels", {}).get("k8s-app"))
 
 
+@cache
+def _workloads(api: Kubectl) -> list[Object]:
+    return [each for kind in ("DaemonSet", "Deployment") for each in api.search("apps/v1", kind)]
+
+
 def _dns(api: Kubectl) -> Iterator[str]:
     """A cluster without the Service has turned its DNS off."""
-    found = (
-        each for kind in ("Deployment", "DaemonSet") for each in api.search("apps/v1", kind, namespace="kube-system")
-    )
+    found = (each for each in _workloads(api) if Ref.of(each).namespace == "kube-system")
     servers = [each for each in found if _app_of(each) in _DNS_APPS]
     yield from _shortfalls(api, "DNS", servers)
     if not any(_counts(each)[1] for each in servers) and (service := get(api, _DNS_SERVICE)):
@@ -83,9 +87,10 @@ def installs_a_cni(workload: Object) -> bool:
 
 
 def _network(api: Kubectl) -> Iterator[str]:
-    found = (each for kind in ("DaemonSet", "Deployment") for each in api.search("apps/v1", kind))
     parts = [
-        each for each in found if installs_a_cni(each) or {_app_of(each), each["metadata"]["name"]} & _NETWORK_APPS
+        each
+        for each in _workloads(api)
+        if installs_a_cni(each) or {_app_of(each), each["metadata"]["name"]} & _NETWORK_APPS
     ]
     return _shortfalls(api, "The network", parts)
 

@@ -67,7 +67,10 @@ def run(params: OcpUpiPreflightArgs, job: Job) -> None:
             f"The cluster {cluster.name} cannot be built as described. Nothing was changed.",
             evidence="\n".join(problems),
         )
+    masters = seen.stacks.get("control_plane")
     job.values.update(
+        # Once there are masters, no bootstrap machine is ever made again.
+        past_bootstrap=bool(masters and masters.deployed) and "bootstrap" not in seen.stacks,
         infra_id=seen.record.infra_id if seen.record else "",
         launched=seen.launched,
         cluster=params["cluster"],

@@ -26,6 +26,7 @@
     - name: Wait for the masters to take over
       slipway.k8s.ocp_upi_cluster:
         stage: bootstrap
+      when: not ocp_upi_checked.past_bootstrap
 
     - name: Remove the bootstrap machine and its secret
       slipway.k8s.ocp_upi_stack:

@@ -9,7 +9,7 @@
       slipway.k8s.ocp_upi_stack:
         stack: security
         wait: false
-      when: not ansible_check_mode
+      when: not (ansible_check_mode or ocp_upi_checked.past_bootstrap)
 
     - name: Make the load balancers, DNS records and subnet tags
       slipway.k8s.ocp_upi_stack:
@@ -24,13 +24,14 @@
       slipway.k8s.ocp_upi_stack:
         stack: bootstrap
         ignition: "{{ ocp_upi_assets.ignition.bootstrap }}"
+      when: not ocp_upi_checked.past_bootstrap
 
     - name: Start on the workers
       slipway.k8s.ocp_upi_stack:
         stack: workers
         ignition: "{{ ocp_upi_assets.ignition.workers }}"
         wait: false
-      when: ocp_upi_checked.cluster.workers_by == 'stack' and not ansible_check_mode
+      when: ocp_upi_checked.cluster.workers_by == 'stack' and not (ansible_check_mode or ocp_upi_checked.past_bootstrap)
 
     - name: Launch the masters
       slipway.k8s.ocp_upi_stack:

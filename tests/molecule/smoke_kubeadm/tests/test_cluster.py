@@ -20,7 +20,7 @@ def test_an_unchanged_run_is_short(play):
     assert run.changed == 0
     assert 1 <= run.output.count("\nPLAY [") <= 6
     assert run.executions["worker"] == {"host_info": 1}
-    assert "addon_info" not in run.executions["cp"]
+    assert not {"addon_info", "slurp"} & run.executions["cp"].keys()
 
 
 def test_the_timer_takes_a_snapshot(lab):
