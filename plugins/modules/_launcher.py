@@ -46,6 +46,8 @@ def _compiled(source: str, name: str, mode: str) -> CodeType:
     code = compile(source, name, mode)
     if any(map(os.path.isdir, SIGNS_OF_OURS)):
         with suppress(OSError):
+            # Each by itself, or the outer one would be as open as the umask lets it.
+            os.makedirs(os.path.dirname(BYTECODE), 0o755, exist_ok=True)
             os.makedirs(BYTECODE, 0o700, exist_ok=True)
             with open(f"{path}.{os.getpid()}", "wb") as draft:
                 marshal.dump(code, draft)

@@ -23,7 +23,7 @@ _PLACES = "/etc /opt/cni /usr/local /var/lib/slipway /root /home"
 
 # Ends the module that calls it, between writing the files and the restart.
 CUTTING_SYSTEMCTL = """#!/bin/sh
-[ "$1" = stop ] && rm "$0" && kill -KILL $PPID && exit
+case $1 in stop | start) rm "$0" && kill -KILL $PPID && exit ;; esac
 exec /usr/bin/systemctl "$@"
 """
 

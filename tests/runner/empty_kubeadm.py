@@ -37,6 +37,8 @@ class EmptyKubeadm(Cluster):
         if module == "host_info":
             seen = {**empty(host.name)["observed"], "hold": None, "record": None}
             return {"host": self._host_info(host, {"subjects": {}})["host"] | seen | {"time": time.time()}}
+        if args.get("only_install"):
+            return {}
         options = {key: value for key, value in args.items() if not key.startswith("_") and key != "progress"}
         job = Job(check_mode=True)
         if module == "node_setup":

@@ -69,7 +69,8 @@ class K3sFacts(TypedDict, total=False):
 
 
 def _nodes(found: Node) -> dict[str, NodeSummary] | None:
-    items = health.nodes(found)
+    """A server whose kubectl lacks its kubeconfig must not be taken for one that can act for the cluster."""
+    items = health.nodes(found) if Path(setting(found.config, "write-kubeconfig")).exists() else None
     return None if items is None else {item["metadata"]["name"]: summary(item) for item in items}
 
 

@@ -102,6 +102,8 @@ class Step:
     drains: bool = False
     # On a member: no service can notice it, so it need not wait for the rolling restart.
     harmless: bool = False
+    # On a new node: it needs no cluster, so it is taken as the host is prepared, and not in its turn.
+    before_turn: bool = False
     # It waits until the servers have joined, as a joining server's restart may. Check mode only names it.
     after_joins: bool = False
     # New nodes require it, so add_nodes.yml takes it too: on a host that is not new, or through the API.

@@ -62,7 +62,8 @@ def place(plan: Plan, cluster: Cluster, host: Host, own: list[Step]) -> None:
     else:
         # A new host is prepared up to the point where it becomes a node.
         count = sum(len(by_role[role]) for role in list(by_role)[: list(by_role).index(cluster.distribution)])
-        early, late = steps[:count], steps[count:]
+        early = [*steps[:count], *(step for step in steps[count:] if step.before_turn)]
+        late = [step for step in steps[count:] if not step.before_turn]
     recording = belonging.recording(cluster, host, has_work=bool(steps or apart))
     plan.add("stage", host.name, [*required(cluster, [*recording, *snapshotting.pruning(cluster, host)], host), *early])
     stage_for(plan, host, [*steps, *apart])

@@ -91,7 +91,7 @@ def is_current(args: KubeconfigArgs, seen: AdminCertificateFacts) -> bool:
     if len(seen) < 2:
         return False
     cluster, user = ({key: seen[key]} for key in ("certificate-authority-data", "client-certificate-data"))
-    return not _merge(args, cluster, user, check_mode=True)
+    return not _merge(args, cluster, {**user, "client-key-data": "unknown"}, check_mode=True)
 
 
 def _merge(args: KubeconfigArgs, cluster: dict[str, Any], user: dict[str, Any], *, check_mode: bool) -> bool:

@@ -1,13 +1,13 @@
 """What is taken out of a control plane's turn: pulling its images, installing, and a wait that could show nothing."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._containerd import service as containerd
 from ansible_collections.slipway.k8s.plugins.module_utils._containerd import wanted
 from ansible_collections.slipway.k8s.plugins.module_utils._host import staging, systemd
 from ansible_collections.slipway.k8s.plugins.module_utils._host.job import Job
-from ansible_collections.slipway.k8s.plugins.module_utils._host.wanted import File
+from ansible_collections.slipway.k8s.plugins.module_utils._host.wanted import File, UnitState
 from ansible_collections.slipway.k8s.plugins.module_utils._kubeadm import images
 
 from tests.standins.systemd import STOPPED
@@ -48,6 +48,20 @@ def test_empty_hosts_install_together_where_they_would_otherwise_take_turns():
     assert ahead({"s1": member("s1"), "s2": empty("s2"), "w1": empty("w1")}) == ["s2", "w1"]
     assert ahead({"s1": member("s1"), "w1": empty("w1"), "w2": empty("w2")}) == []
     assert ahead({"s1": empty("s1")}) == []
+
+
+def test_a_host_is_prepared_before_it_gets_the_programs():
+    tasks = [step.task for step in decided({name: empty(name) for name in THREE})[1].of("stage")["s2"]]
+    assert tasks[-3:] == ["node.prepare", "containerd.install", "kubeadm.install"]
+
+
+def test_the_bridge_of_a_first_run_that_failed_goes_if_another_network_is_chosen():
+    hosts = {name: empty(name) for name in THREE}
+    hosts["s2"]["observed"]["services"] = {"bridge-network": asdict(UnitState(active=True, enabled=True))}
+    plan = decided(hosts, kubeadm_cni="flannel")[1]
+    tasks = {name: [step.task for step in plan.steps_on(name)] for name in THREE}
+    assert [name for name in THREE if "kubeadm.remove_bridge" in tasks[name]] == ["s2"]
+    assert tasks["s2"].index("kubeadm.remove_bridge") < tasks["s2"].index("kubeadm.start")
 
 
 @pytest.mark.parametrize(

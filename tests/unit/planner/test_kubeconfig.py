@@ -114,6 +114,16 @@ def test_the_public_certificates_tell_whether_saving_would_change_anything(tmp_p
     assert is_current(destination, seen) != save(destination, source.read_bytes(), check_mode=True)
 
 
+def test_a_saved_kubeconfig_that_has_lost_its_key_is_not_current(tmp_path):
+    destination, source = destination_at(tmp_path / "config"), tmp_path / "admin.conf"
+    source.write_text(admin_kubeconfig(365))
+    save(destination, source.read_bytes(), check_mode=False)
+    seen = admin_certificate.observe(kubeconfig=str(source))
+    assert is_current(destination, seen)
+    destination["path"].write_text(destination["path"].read_text().replace("client-key-data: S0VZ", ""))
+    assert not is_current(destination, seen)
+
+
 def test_a_kubeconfig_without_certificates_is_always_read(tmp_path):
     destination, source = destination_at(tmp_path / "config"), tmp_path / "admin.conf"
     source.write_text(yaml.safe_dump(THEIRS))

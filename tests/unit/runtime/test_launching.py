@@ -100,8 +100,8 @@ def test_only_a_host_that_has_our_files_keeps_bytecode(launch, tmp_path):
     launch({})
     assert not (tmp_path / "run").exists()
     (tmp_path / "var/lib/slipway/owned").mkdir(parents=True)
-    launch({})
-    assert (tmp_path / "run/slipway/bytecode").stat().st_mode & 0o777 == 0o700
+    launch({}, first="import os; os.umask(0)\n")
+    assert [(tmp_path / "run/slipway" / name).stat().st_mode & 0o777 for name in ("", "bytecode")] == [0o755, 0o700]
     no_compiling = "def compile(*_): raise SystemExit('compiled')\n"
     assert launch({}, first=no_compiling)["params"]["count"] == 3
 

@@ -306,7 +306,6 @@ class Kubeadm(Distribution, HasCertificates, HasImages, HasObjects, KeepsOffsite
     def steps(self, cluster: Cluster, host: Host) -> list[Step]:
         listed = (*self.labels_and_taints(cluster, host)[1], *host.vars.slipway_node_taints)
         taints = [each for each in listed if each[-1] != "-"]
-        bridge = [steps.bridge_step(cluster, host)] if cluster.cni == "bridge" else []
         start = steps.node_step(cluster, host, taints)
         return [
             *steps.renewal_timer(cluster, host),
@@ -314,7 +313,7 @@ class Kubeadm(Distribution, HasCertificates, HasImages, HasObjects, KeepsOffsite
             *steps.pulling_images(cluster, host),
             *self.encryption.steps(cluster, host),
             *steps.installing(cluster, host, start),
-            *bridge,
+            *steps.bridge_steps(cluster, host),
             start,
             *user_files.removing(cluster, host),
             *restoring.timer_steps(cluster, host),

@@ -22,7 +22,7 @@ from ..._artifacts.cache import Artifact
 from ..._artifacts.versions import table
 from ..._model.cluster import Cluster
 from ..._model.host import Host
-from ..._model.step import NO_API, Secret, Step, converging, later, timer_steps
+from ..._model.step import NO_API, Secret, Step, converging, later, retiring, timer_steps
 from ..._values.version import Version
 from ..local_balancer import choice as balancing
 from ..shared import kubelet_limits, renewal_schedule, user_files
@@ -202,18 +202,24 @@ def node_step(cluster: Cluster, host: Host, taints: list[str]) -> Step:
     return changes.explained(replace(step, reasons=[*step.reasons, *hardening.pending(host, args)]), host, args)
 
 
+def _is_empty(cluster: Cluster, host: Host) -> bool:
+    """One whose data is yet to be set aside only counts as new, and its kubelet still runs."""
+    was_a_node = host.member.cluster or host.starts_over or host.unit("kubelet").enabled
+    return host.is_new and not (was_a_node or cluster.restore)
+
+
 def _prepares_ahead(cluster: Cluster, host: Host) -> bool:
     """Control planes take turns, and workers wait for them. So empty hosts first do together what needs no cluster."""
-    is_empty = host.is_new and not (host.member.cluster or cluster.restore)
     others = (each for each in cluster.hosts.values() if each.name != host.name)
-    return is_empty and any(server.is_new for server in cluster.servers) and any(each.is_new for each in others)
+    takes_turns = any(server.is_new for server in cluster.servers) and any(each.is_new for each in others)
+    return takes_turns and _is_empty(cluster, host)
 
 
 def installing(cluster: Cluster, host: Host, start: Step) -> list[Step]:
     if not (start.artifacts and _prepares_ahead(cluster, host)):
         return []
     args = cast(KubeadmNodeArgs, {**start.args, "join": None, "only_install": True})
-    return [Step("kubeadm.install", args, ["install kubeadm and the kubelet"], harmless=True, phase="stage")]
+    return [Step("kubeadm.install", args, ["install kubeadm and the kubelet"], before_turn=True)]
 
 
 def renewal_timer(cluster: Cluster, host: Host) -> list[Step]:
@@ -230,7 +236,10 @@ def renewal_timer(cluster: Cluster, host: Host) -> list[Step]:
     return steps
 
 
-def bridge_step(cluster: Cluster, host: Host) -> Step:
+def bridge_steps(cluster: Cluster, host: Host) -> list[Step]:
+    if cluster.cni != "bridge":
+        # A first run that failed may have had another network, which would take over once the host has joined.
+        return retiring("kubeadm.remove_bridge", host, bridge.NAME) if _is_empty(cluster, host) else []
     args: BridgeNetworkArgs = {
         "node_name": host.node_name,
         "pod_ranges": list(map(str, cluster.pod_ranges)),
@@ -238,7 +247,7 @@ def bridge_step(cluster: Cluster, host: Host) -> Step:
         "timeout": host.vars.slipway_timeout,
     }
     step = converging("kubeadm.bridge", args, host, [bridge.service(args)])
-    return replace(step, phase="stage", harmless=True) if _prepares_ahead(cluster, host) else step
+    return [replace(step, before_turn=_prepares_ahead(cluster, host))]
 
 
 def cluster_step(cluster: Cluster, primary: Host) -> Step:

@@ -23,6 +23,15 @@ def test_an_unchanged_run_is_short(play):
     assert not {"addon_info", "slurp"} & run.executions["cp"].keys()
 
 
+def test_the_kubeconfig_is_read_only_if_the_controllers_copy_will_not_do(lab, play):
+    run = play("site.yml", "--tags=kubeconfig")
+    assert (run.changed, run.executions["cp"]) == (0, {"host_info": 1})
+    saved = lab.kubeconfig.read_text()
+    lab.kubeconfig.unlink()
+    run = play("site.yml", "--tags=kubeconfig")
+    assert (run.changed, lab.kubeconfig.read_text()) == (1, saved)
+
+
 def test_the_timer_takes_a_snapshot(lab):
     lab.exec("cp", "systemctl is-active slipway-snapshot.timer && systemctl start slipway-snapshot")
     assert lab.exec("cp", "ls /var/backups/slipway/lab-*-scheduled.tar.gz").stdout
