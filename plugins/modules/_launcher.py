@@ -39,11 +39,10 @@ SIGNS_OF_OURS = ("/var/lib/slipway/owned", "/var/lib/slipway/staged")
 def _compiled(source: str, name: str, mode: str) -> CodeType:
     """As for a .pyc file that is checked by hash, the hash also depends on Python's version."""
     path = f"{BYTECODE}/{source_hash(f'{sys.flags.optimize} {name} {source}'.encode()).hex()}"
-    code: CodeType
     with suppress(OSError, EOFError, ValueError), open(path, "rb") as kept:
-        code = marshal.loads(kept.read())
-        return code
-    code = compile(source, name, mode)
+        loaded: CodeType = marshal.loads(kept.read())
+        return loaded
+    code: CodeType = compile(source, name, mode)
     if any(map(os.path.isdir, SIGNS_OF_OURS)):
         with suppress(OSError):
             # Each by itself, or the outer one would be as open as the umask lets it.

@@ -18,7 +18,7 @@ class Systemd:
     works: object = lambda unit: True
 
     def install(self, monkeypatch):
-        for name in ("status", "running", "reload_units", "enable", "disable", "stop", "start", "journal"):
+        for name in ("status", "statuses", "reload_units", "enable", "disable", "stop", "start", "journal"):
             monkeypatch.setattr(systemd, name, getattr(self, name))
         monkeypatch.setattr(converge, "_STEADY_SECONDS", 0)
         return self
@@ -26,8 +26,8 @@ class Systemd:
     def status(self, unit):
         return self.units.get(unit, STOPPED)
 
-    def running(self, units):
-        return [unit for unit in units if self.status(unit).pid]
+    def statuses(self, units):
+        return {unit: self.status(unit) for unit in units}
 
     def reload_units(self):
         pass

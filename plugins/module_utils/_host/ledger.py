@@ -140,10 +140,11 @@ class Ledger:
             return "unknown"
         return text_fingerprint(Path(path).read_bytes(), mode)
 
-    def unit_state(self, also: Iterable[str] = ()) -> UnitState:
+    def unit_state(self, also: Iterable[str] = (), unit: systemd.UnitStatus | None = None) -> UnitState:
+        """`unit` is its unit's status, if the caller has asked for that already."""
         paths = [path for path in {*self.entries, *self.left_alone, *also} if os.path.lexists(path)]
         read_at_start = [path for path, entry in self.entries.items() if entry.restarts]
-        unit = systemd.status(self.unit) if self.unit else None
+        unit = unit or (systemd.status(self.unit) if self.unit else None)
         return UnitState(
             live={path: self.fingerprint_of(path) for path in paths},
             owned={path: entry.fingerprint for path, entry in self.entries.items()},
@@ -159,4 +160,6 @@ class Ledger:
 
 
 def observe_units() -> dict[str, UnitState]:
-    return {name: Ledger.load(name).unit_state() for name in state.names("owned")}
+    ledgers = {name: Ledger.load(name) for name in state.names("owned")}
+    units = systemd.statuses([ledger.unit for ledger in ledgers.values() if ledger.unit])
+    return {name: ledger.unit_state(unit=units.get(ledger.unit or "")) for name, ledger in ledgers.items()}

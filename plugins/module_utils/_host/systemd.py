@@ -1,7 +1,6 @@
 """Reads a unit's state from systemd, and starts, stops and enables units."""
 
 import calendar
-import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -42,9 +41,8 @@ def _started_at(shown: Mapping[str, str]) -> float:
     return max(by_calendar, time.time() - time.monotonic() + since_boot)
 
 
-def status(unit: str) -> UnitStatus:
-    lines = run(["systemctl", "show", f"--property={_PROPERTIES}", unit]).stdout.splitlines()
-    shown = dict(line.split("=", 1) for line in lines)
+def _status_in(block: str) -> UnitStatus:
+    shown = dict(line.split("=", 1) for line in block.splitlines())
     return UnitStatus(
         exists=shown["LoadState"] != "not-found",
         state=shown["ActiveState"],
@@ -57,10 +55,19 @@ def status(unit: str) -> UnitStatus:
     )
 
 
+def statuses(units: Sequence[str]) -> dict[str, UnitStatus]:
+    """This asks systemd once for all of them."""
+    shown = run(["systemctl", "show", f"--property={_PROPERTIES}", *units]).stdout if units else ""
+    return {unit: _status_in(block) for unit, block in zip(units, shown.split("\n\n"))}
+
+
+def status(unit: str) -> UnitStatus:
+    return statuses([unit])[unit]
+
+
 def running(units: Sequence[str]) -> list[str]:
-    """Returns those of the units that have a process, with one question to systemd."""
-    blocks = run(["systemctl", "show", "--property=Id,MainPID", *units]).stdout.split("\n\n")
-    return [unit for unit, shown in zip(units, blocks) if re.search(r"^MainPID=[1-9]", shown, re.MULTILINE)]
+    """Returns those of the units that have a process."""
+    return [unit for unit, found in statuses(units).items() if found.pid]
 
 
 def reload_units() -> None:

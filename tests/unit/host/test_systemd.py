@@ -65,3 +65,14 @@ def test_only_a_new_timer_starts_without_a_reload(reloads, fake_systemd, tmp_pat
 def test_an_environment_file_needs_no_reload(reloads, tmp_path, name, count):
     converge(ManagedUnit("demo", (File(f"{tmp_path}/systemd/{name}", "text"),)), Job())
     assert len(reloads) == count
+
+
+def test_several_units_are_asked_for_at_once(monkeypatch):
+    block, calls = "LoadState=loaded\nActiveState=active\nSubState=running\nMainPID={}\n", []
+
+    def systemctl(argv, **_):
+        calls.append(argv)
+        return CompletedProcess(argv, 0, "\n".join(map(block.format, (0, 7, 0))))
+
+    monkeypatch.setattr(systemd, "run", systemctl)
+    assert (systemd.running([]), systemd.running(["a", "b", "c"]), len(calls)) == ([], ["b"], 1)
