@@ -30,7 +30,7 @@ VARIABLES = {
 }
 
 
-def empty_hosts(lab: Lab, count: int, *, servers: int = _SERVERS) -> list[Node]:
+def empty_hosts(lab: Lab, count: int, *, servers: int = _SERVERS, memory: str = Node.memory) -> list[Node]:
     lab.down()
     lab.open()
     release.publish(lab.share)
@@ -39,7 +39,8 @@ def empty_hosts(lab: Lab, count: int, *, servers: int = _SERVERS) -> list[Node]:
     mounts = [f"{timeline_of(lab)}:/opt/lab/timeline"]
     kinds = ["server" if number < servers else "agent" for number in range(count)]
     say(f"starting {count} hosts")
-    lab.up(*(Node(f"{kind}{n}", groups=[kind, "k3s_cluster"], mounts=mounts) for n, kind in enumerate(kinds, 1)))
+    named = ((f"{kind}{number}", kind) for number, kind in enumerate(kinds, 1))
+    lab.up(*(Node(name, groups=[kind, "k3s_cluster"], mounts=mounts, memory=memory) for name, kind in named))
     return list(lab.nodes.values())
 
 

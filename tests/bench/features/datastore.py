@@ -15,7 +15,8 @@ done
 
 
 def run(bench: Bench) -> None:
-    bench.build_k3s(2, servers=1)
+    # etcd takes more than 4 GB as it starts on the larger one.
+    bench.build_k3s(2, servers=1, memory="12g")
     folder, filled = bench.lab.directory / "snapshots", 0
     for mib in (100, 1024):
         bench.lab.exec("server1", f"first={filled + 1} last={mib}\n{_FILL}")
