@@ -5,6 +5,7 @@ Each has a canary in tests/unit/test_ansible.py. The protected methods that ever
 """
 
 import copy
+import functools
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,7 +21,7 @@ from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.mod_args import ModuleArgsParser
 from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import action_loader, lookup_loader
+from ansible.plugins.loader import action_loader, connection_loader, lookup_loader
 from ansible.release import __version__
 from ansible.utils.display import Display
 
@@ -146,20 +147,39 @@ def set_facts(task_vars: TaskVars, host: str, facts: dict[str, Any]) -> None:
 
 def host_variables(action: ActionBase, task_vars: TaskVars, host: str) -> dict[str, Any]:
     """Returns, unrendered, the variables that this task would have on any host of the inventory."""
-    variables: dict[str, Any] = task_vars["hostvars"]._variable_manager.get_vars(
-        play=action._task.get_play(),
-        host=task_vars["hostvars"]._inventory.get_host(host),
-        task=action._task,
-        _hosts=task_vars["ansible_play_batch"],
-        _hosts_all=task_vars["ansible_play_hosts_all"],
-    )
+    with _listing_connections_once():
+        variables: dict[str, Any] = task_vars["hostvars"]._variable_manager.get_vars(
+            play=action._task.get_play(),
+            host=task_vars["hostvars"]._inventory.get_host(host),
+            task=action._task,
+            _hosts=task_vars["ansible_play_batch"],
+            _hosts_all=task_vars["ansible_play_hosts_all"],
+        )
     return variables
 
 
 def inventory_variables(task_vars: TaskVars, host: str) -> Mapping[str, Any]:
     """Returns, unrendered, the variables that a host has without those of the play and its roles."""
-    variables: Mapping[str, Any] = task_vars["hostvars"].raw_get(host)
+    with _listing_connections_once():
+        variables: Mapping[str, Any] = task_vars["hostvars"].raw_get(host)
     return variables
+
+
+@functools.cache
+def _connection_paths() -> list[str]:
+    return list(connection_loader.all(path_only=True))
+
+
+@contextmanager
+def _listing_connections_once() -> Iterator[None]:
+    """Ansible searches its directories for connection plugins each time that it gathers a host's variables."""
+    list_all, paths = connection_loader.all, _connection_paths()
+
+    def remembering(*more: Any, **options: Any) -> Any:
+        return iter(paths) if not more and options == {"path_only": True} else list_all(*more, **options)
+
+    with _replaced(connection_loader, "all", remembering):
+        yield
 
 
 def render(action: ActionBase, template: str, variables: dict[str, Any]) -> Any:

@@ -107,6 +107,14 @@ CASES = {
         "answer = [[each[0] for each in values], values[0][1] != values[1][1]]",
         [["0", "1"], True],
     ),
+    "host_variables_searches_no_directory_again": (
+        "import glob; from unittest import mock\n"
+        "host_variables(action, v, 'b')\n"
+        "with mock.patch('glob.glob', wraps=glob.glob) as searched:\n"
+        "    host_variables(action, v, 'b'); inventory_variables(v, 'b')\n"
+        "answer = [call.args[0] for call in searched.call_args_list if 'connection' in str(call.args[0])]",
+        [],
+    ),
     "checked_arguments": (
         "spec = {'n': {'type': 'int', 'default': '3'}, 'key': {'no_log': True}}\n"
         "params, secrets = checked_arguments(spec, {}, {'key': 'k'})\n"

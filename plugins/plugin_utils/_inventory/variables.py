@@ -72,6 +72,12 @@ def _plain(value: Any) -> Any:
         raise AnsibleError("it holds text that is not UTF-8. Save its source as UTF-8, or use b64encode") from error
 
 
+def _is_plainly(raw: Any, default: Any) -> bool:
+    """A value in Vault is never compared here, since that would decrypt it."""
+    is_scalar = isinstance(raw, int) or (isinstance(raw, str) and not is_template(raw))
+    return (is_scalar or (isinstance(raw, list | dict) and not raw)) and raw == default
+
+
 class VariableReader:
     def __init__(self, action: ActionBase, task_vars: Mapping[str, Any]) -> None:
         self._action = action
@@ -148,7 +154,10 @@ class VariableReader:
         given = Given()
         for spelling in raw:
             name = str(spelling).lower()
-            if name not in options:
+            if name not in options or raw[spelling] is None:
+                continue
+            # Most are our role's own defaults, which need no rendering to be left out below.
+            if _is_plainly(raw[spelling], options[name].get("default")) and spelling not in self._in_inventory(host):
                 continue
             try:
                 if (value := self.value(raw[spelling], scope, is_needed=name in _PROTECTIONS)) is None:
