@@ -167,13 +167,15 @@ def inventory_variables(task_vars: TaskVars, host: str) -> Mapping[str, Any]:
 
 @functools.cache
 def _connection_paths() -> list[str]:
-    return list(connection_loader.all(path_only=True))
+    loader: Any = connection_loader
+    return list(loader.all(path_only=True))
 
 
 @contextmanager
 def _listing_connections_once() -> Iterator[None]:
     """Ansible searches its directories for connection plugins each time that it gathers a host's variables."""
-    list_all, paths = connection_loader.all, _connection_paths()
+    list_all: Any = connection_loader.all
+    paths = _connection_paths()
 
     def remembering(*more: Any, **options: Any) -> Any:
         return iter(paths) if not more and options == {"path_only": True} else list_all(*more, **options)
