@@ -210,9 +210,10 @@ def _is_empty(cluster: Cluster, host: Host) -> bool:
 
 def _prepares_ahead(cluster: Cluster, host: Host) -> bool:
     """Control planes take turns, and workers wait for them. So empty hosts first do together what needs no cluster."""
+    if not _is_empty(cluster, host):
+        return False
     others = (each for each in cluster.hosts.values() if each.name != host.name)
-    takes_turns = any(server.is_new for server in cluster.servers) and any(each.is_new for each in others)
-    return takes_turns and _is_empty(cluster, host)
+    return any(server.is_new for server in cluster.servers) and any(each.is_new for each in others)
 
 
 def installing(cluster: Cluster, host: Host, start: Step) -> list[Step]:
